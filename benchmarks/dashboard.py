@@ -18,7 +18,7 @@ from benchmarks.measuring import hardware, show
 from streamer.events import Alert, Event, utc
 from streamer.log.journal import Journal
 from streamer.node import Node
-from tests.web.ward import (
+from tests.streamer.web.ward import (
     CHROMIUM,
     IN_FULL,
     OFFLINE,
@@ -27,7 +27,7 @@ from tests.web.ward import (
     utterance,
     ward_settings,
 )
-from tests.wellbeing.simulation import Story
+from tests.streamer.wellbeing.simulation import Story
 
 ROOMS = [f"room-{number}" for number in range(1, 21)]
 UTTERANCES_A_DAY = 1000

@@ -17,8 +17,8 @@ from dsp.decoder import read_audio
 from dsp.units import RATE, Samples
 from models.analyzer import Analyzer, warm_up
 from models.model import load_model
-from tests.node.rig import virtual_microphone
 from tests.recordings import write_audio
+from tests.streamer.rig import virtual_microphone
 
 SENTENCES = 20
 FRAME = RATE // 100

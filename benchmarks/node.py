@@ -14,8 +14,8 @@ from benchmarks.measuring import Bench, one_core, run_sections, show
 from benchmarks.running import Running, looping, models, running
 from dsp.units import RATE
 from streamer.log.journal import Journal
-from tests.node.rig import QUAVER, Station, expect, utterance, virtual_microphone
 from tests.recordings import write_audio
+from tests.streamer.rig import QUAVER, Station, expect, utterance, virtual_microphone
 
 WATCH_S = 10
 LOAD_S = 20

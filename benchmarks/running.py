@@ -10,7 +10,7 @@ from pathlib import Path
 
 from streamer import subscribe
 from streamer.subscriber import Subscription
-from tests.node.rig import QUAVER, children, expect, free_port
+from tests.streamer.rig import QUAVER, children, expect, free_port
 
 
 class Running:

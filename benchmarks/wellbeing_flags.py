@@ -13,7 +13,7 @@ from scipy.stats import binomtest
 
 from streamer.wellbeing.departures import ISOLATION, LOW_MOOD, find_departures
 from streamer.wellbeing.figures import daily_figures
-from tests.wellbeing.simulation import FIRST_DAY, Story, simulate
+from tests.streamer.wellbeing.simulation import FIRST_DAY, Story, simulate
 
 # Each half-year holds the spring clock change. The second item is the flag that ought to go up.
 STORIES = {

@@ -23,9 +23,9 @@ from streamer.settings import AlertSettings, ModelSettings, Settings, SourceSett
 from streamer.sources import media, pump
 from streamer.sources.portaudio import Device, find_input
 from streamer.urls import host_of
-from tests.node.rig import eventually, expect, quaver, until
-from tests.node.streams import StreamServer, pcm, wav_header
 from tests.recordings import DEMO, DEMO_LINES, demo_line, write_audio
+from tests.streamer.rig import eventually, expect, quaver, until
+from tests.streamer.streams import StreamServer, pcm, wav_header
 
 SHORT = 4  # a line of the demo that lasts 1.6 s
 

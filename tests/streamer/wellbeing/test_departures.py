@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from streamer.wellbeing.day import Day
 from streamer.wellbeing.departures import ISOLATION, LOW_MOOD, find_departures
 from streamer.wellbeing.figures import daily_figures
-from tests.wellbeing.simulation import FIRST_DAY, Story, simulate
+from tests.streamer.wellbeing.simulation import FIRST_DAY, Story, simulate
 
 ROOMS = 30
 ONSET = FIRST_DAY + dt.timedelta(Story().onset)

@@ -12,7 +12,7 @@ from streamer.events import Alert, Status, utc
 from streamer.wellbeing.diary import Diary, erase_days, read_days
 from streamer.wellbeing.review import Period, review_rooms
 from streamer.wellbeing.store import diary_path
-from tests.web.ward import utterance
+from tests.streamer.web.ward import utterance
 
 ROME = "Europe/Rome"
 

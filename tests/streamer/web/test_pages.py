@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from streamer.client import Client
 from streamer.log.journal import Journal
 from streamer.node import Node
-from tests.web.ward import (
+from tests.streamer.web.ward import (
     IN_FULL,
     PASSWORD,
     dashboard_of,
@@ -21,7 +21,7 @@ from tests.web.ward import (
     wait_until,
     ward_settings,
 )
-from tests.wellbeing.simulation import Story
+from tests.streamer.wellbeing.simulation import Story
 
 COUNT_NOTES = """
 window.notes = 0;

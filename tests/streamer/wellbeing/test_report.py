@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tests.web.ward import store_months
-from tests.wellbeing.simulation import Story
+from tests.streamer.web.ward import store_months
+from tests.streamer.wellbeing.simulation import Story
 
 TODAY = dt.date.today()
 SCRIPT = "<script>alert(1)"

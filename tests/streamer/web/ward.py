@@ -17,7 +17,7 @@ from streamer.settings import AlertSettings, Settings, SourceSettings
 from streamer.web.server import Dashboard
 from streamer.web.settings import WebSettings
 from streamer.wellbeing.store import connect, merge_days
-from tests.wellbeing.simulation import simulate
+from tests.streamer.wellbeing.simulation import simulate
 
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

@@ -14,8 +14,8 @@ import pytest
 
 from streamer.errors import StreamerError
 from streamer.settings import MqttSettings
-from tests.node.rig import PATIENCE_S, Station, eventually, expect, free_port
 from tests.recordings import ROOT
+from tests.streamer.rig import PATIENCE_S, Station, eventually, expect, free_port
 
 paho = pytest.importorskip("paho.mqtt.client")
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -126,7 +126,7 @@ def test_a_retained_acknowledgement_answers_nothing(broker, folder):
 
 def test_the_last_will_tells_of_a_killed_node(broker, folder):
     script = (
-        "import sys, pathlib; from tests.node.rig import Station\n"
+        "import sys, pathlib; from tests.streamer.rig import Station\n"
         "from streamer.settings import MqttSettings\n"
         "Station(pathlib.Path(sys.argv[1]), mqtt=MqttSettings(url=sys.argv[2])).start(); input()"
     )

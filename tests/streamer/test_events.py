@@ -9,8 +9,8 @@ import zmq
 
 from models import reading
 from streamer import events
-from tests.node.rig import utterance
 from tests.recordings import ROOT
+from tests.streamer.rig import utterance
 
 
 def shapes(kind):

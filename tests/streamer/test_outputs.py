@@ -12,7 +12,7 @@ from streamer.events import utc
 from streamer.outputs import follower
 from streamer.outputs.webhook import Webhook
 from streamer.settings import MetricsSettings, WebhookSettings
-from tests.node.rig import Station, eventually, expect, free_port
+from tests.streamer.rig import Station, eventually, expect, free_port
 
 
 class Receiver(BaseHTTPRequestHandler):

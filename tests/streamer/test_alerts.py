@@ -8,7 +8,7 @@ from streamer.board import Board
 from streamer.errors import StreamerError
 from streamer.log.journal import Journal
 from streamer.settings import Settings, SourceSettings
-from tests.node.rig import expect, quaver, refusal, utterance
+from tests.streamer.rig import expect, quaver, refusal, utterance
 
 DAY_S = 86400
 

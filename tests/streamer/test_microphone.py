@@ -15,7 +15,8 @@ from dsp.units import RATE
 from models.analyzer import Analyzer
 from models.model import load_model
 from streamer import subscribe
-from tests.node.rig import (
+from tests.recordings import demo_line, write_audio
+from tests.streamer.rig import (
     Command,
     children,
     eventually,
@@ -26,7 +27,6 @@ from tests.node.rig import (
     until,
     virtual_microphone,
 )
-from tests.recordings import demo_line, write_audio
 
 ANY_PORT = ("--publish", "tcp://127.0.0.1:*")
 

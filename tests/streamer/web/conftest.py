@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamer.node import Node
-from tests.web.ward import CHROMIUM, OFFLINE, PASSWORD, dashboard_of, ward_settings
+from tests.streamer.web.ward import CHROMIUM, OFFLINE, PASSWORD, dashboard_of, ward_settings
 
 PATIENCE_MS = 30_000
 

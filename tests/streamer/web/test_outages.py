@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from streamer.keys import Keyring
 from streamer.node import Node
 from streamer.settings import SourceSettings
-from tests.web.ward import (
+from tests.streamer.web.ward import (
     dashboard_of,
     free_port,
     is_serving,

@@ -18,7 +18,7 @@ from streamer.settings import load_settings
 from streamer.web import app, live, port
 from streamer.web.server import Dashboard
 from streamer.web.settings import WebSettings
-from tests.web.ward import PASSWORD, dashboard_of, wait_until, ward_settings
+from tests.streamer.web.ward import PASSWORD, dashboard_of, wait_until, ward_settings
 
 PAGES = ["/", "/room", "/alerts", "/alerts.csv", "/trends", "/trends.csv", "/report"]
 BUTTONS = ["/acknowledge", "/pause", "/resume"]

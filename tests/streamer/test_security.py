@@ -12,7 +12,7 @@ from streamer.client import Client
 from streamer.errors import NotAllowed, StreamerError
 from streamer.keys import Keyring
 from streamer.net.dial import Dialler
-from tests.node.rig import Station, eventually, expect, numbers, quaver, refusal, until
+from tests.streamer.rig import Station, eventually, expect, numbers, quaver, refusal, until
 
 
 @pytest.fixture

@@ -15,8 +15,17 @@ from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
 from streamer.log.removal import DAY_S, erase, expire
 from streamer.notices import Gap
-from tests.node.rig import Station, eventually, expect, numbers, quaver, refusal, until, utterance
 from tests.recordings import ROOT
+from tests.streamer.rig import (
+    Station,
+    eventually,
+    expect,
+    numbers,
+    quaver,
+    refusal,
+    until,
+    utterance,
+)
 
 
 def replay(journal):
@@ -56,7 +65,7 @@ def test_seq_has_no_gap_across_restarts(folder):
 
 def test_what_was_published_survives_kill_9_at_any_moment(folder):
     script = (
-        "import sys, pathlib; from tests.node.rig import Station\n"
+        "import sys, pathlib; from tests.streamer.rig import Station\n"
         "node = Station(pathlib.Path(sys.argv[1])); node.start()\n"
         "print(node.endpoint, flush=True)\n"
         "while True: node.say(3)"

@@ -21,7 +21,8 @@ from streamer.doctor.machine import check_clock, check_disk
 from streamer.doctor.sound import judge_sound
 from streamer.events import json_schema
 from streamer.settings import Settings
-from tests.node.rig import (
+from tests.recordings import DEMO, DEMO_LINES, ROOT, demo_line, write_audio
+from tests.streamer.rig import (
     QUAVER,
     Command,
     Station,
@@ -31,8 +32,7 @@ from tests.node.rig import (
     quaver,
     refusal,
 )
-from tests.node.streams import pcm, wav_header
-from tests.recordings import DEMO, DEMO_LINES, ROOT, demo_line, write_audio
+from tests.streamer.streams import pcm, wav_header
 
 LISTEN = ("listen", "--publish", "tcp://127.0.0.1:*")
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.node.rig import Station
+from tests.streamer.rig import Station
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from streamer.events import Alert, Status, utc
 from streamer.protocol import NodeState
 from streamer.web.tiles import Tone, survey
 from streamer.web.watch import QUIET_S, Watch
-from tests.web.ward import utterance
+from tests.streamer.web.ward import utterance
 
 THEN = 1_000_000  # the node's clock is decades out
 STATUS = Status(

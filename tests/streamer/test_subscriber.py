@@ -22,7 +22,7 @@ from streamer.notices import Gap
 from streamer.protocol import Page, Replay
 from streamer.rows import Format
 from streamer.settings import load_settings
-from tests.node.rig import (
+from tests.streamer.rig import (
     Command,
     Station,
     expect,
