@@ -7,23 +7,23 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
-from streamer import systemd
-from streamer.address import Address, write_address
-from streamer.board import Board
 from streamer.datadir import baseline_path
+from streamer.datadir.address import Address, write_address
 from streamer.endpoints import Endpoint
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
-from streamer.monitor import Monitor
+from streamer.monitor.board import Board
+from streamer.monitor.loop import Monitor
 from streamer.net.control import ControlServer
 from streamer.net.guard import Guard
 from streamer.net.publisher import Publisher
+from streamer.outputs import systemd
 from streamer.outputs.follower import Follower, forget_place
 from streamer.outputs.summaries import Summaries
-from streamer.settings import Settings
+from streamer.settings import Settings, load_configured_model
 
 if TYPE_CHECKING:
-    from streamer.listener import Listener
+    from streamer.analysis.listener import Listener
     from streamer.sources.pump import Pump
 
 STUCK_S = 20.0  # after which the watchdog is no longer fed
@@ -122,8 +122,7 @@ class Node:
     def _prepare_sources(self) -> None:
         # These imports take most of a second, which a mistake in the set-up should not wait for.
         from models.analyzer import warm_up
-        from streamer.listener import Listener
-        from streamer.loading import load_configured_model
+        from streamer.analysis.listener import Listener
         from streamer.sources.inputs import group_by_input
         from streamer.sources.pump import Pump
 

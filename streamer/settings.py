@@ -2,19 +2,22 @@
 
 import socket
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from streamer.address import read_address
 from streamer.datadir import default_data_dir
+from streamer.datadir.address import read_address
 from streamer.endpoints import DEFAULT_ENDPOINT, Endpoint, is_loopback
 from streamer.errors import StreamerError
 from streamer.names import check_name, closest, derive_name, suggest
 from streamer.tomlfile import checked, read_toml
 from streamer.urls import check_url
 from streamer.web.settings import WebSettings
+
+if TYPE_CHECKING:
+    from models.model import Model
 
 MOST_SOURCES = 256
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -187,3 +190,17 @@ def load_settings(
         # A bundle's path, like every other, counts from the file; a bare name is a shipped one.
         model = str(beside) if settings.model.name not in SHIPPED_MODELS else None
     return replace(settings, model=replace(settings.model, name=model)) if model else settings
+
+
+def load_configured_model(settings: ModelSettings, *, annotations: bool = False) -> "Model":
+    from models.model import load_model
+
+    return load_model(
+        settings.name,
+        deception=settings.deception,
+        fear_base_rate=settings.fear_base_rate,
+        deception_base_rate=settings.deception_base_rate,
+        encoder_dir=settings.encoder_dir,
+        rule_thresholds=settings.rule_thresholds,
+        annotations=annotations,
+    )

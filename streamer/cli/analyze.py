@@ -37,8 +37,7 @@ def analyze(
     from streamer.batch.readings import readings_task
     from streamer.batch.run import run_batch
     from streamer.batch.terminal import announce_compilation
-    from streamer.loading import load_configured_model
-    from streamer.settings import load_settings
+    from streamer.settings import load_configured_model, load_settings
 
     settings = load_settings(config, data_dir=data_dir, model=model)
     announce_compilation()

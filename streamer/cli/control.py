@@ -66,7 +66,7 @@ def acknowledge(
     data_dir: DataDirOption = None,
 ) -> None:
     """Answer an alert, or all those of a source, so that it stops repeating."""
-    from streamer.lines import describe
+    from streamer.terminal.lines import describe
 
     client = _client(endpoint, config, data_dir)
     alerts = client.state().alerts if target is None else client.acknowledge(target, by)

@@ -47,8 +47,7 @@ def enroll(
     from streamer.batch import calm
     from streamer.batch.terminal import announce_compilation
     from streamer.datadir import baseline_path, make_private_folder
-    from streamer.loading import load_configured_model
-    from streamer.settings import load_settings
+    from streamer.settings import load_configured_model, load_settings
 
     settings = load_settings(config, data_dir=data_dir, model=model)
     room = _choose_source(settings, source, device)

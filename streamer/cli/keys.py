@@ -10,7 +10,7 @@ from streamer.cli.options import ConfigOption, DataDirOption, FormatOption
 from streamer.rows import Column, Format, RowWriter
 
 if TYPE_CHECKING:
-    from streamer.keys import Keyring
+    from streamer.datadir.keys import Keyring
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def list_keys(
 
 
 def _keyring(config: Path | None, data_dir: Path | None) -> "Keyring":
-    from streamer.keys import Keyring
+    from streamer.datadir.keys import Keyring
     from streamer.settings import load_settings
 
     return Keyring(load_settings(config, data_dir=data_dir).data_dir)

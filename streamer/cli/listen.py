@@ -48,8 +48,8 @@ def listen(
     from msgspec.structs import replace
 
     from streamer.endpoints import Endpoint
-    from streamer.foreground import run_node
     from streamer.settings import SourceSettings, load_settings
+    from streamer.terminal.foreground import run_node
 
     settings = load_settings(config, data_dir=data_dir, model=model)
     named = _sources(device or [], input or [])
@@ -80,8 +80,8 @@ def demo(
     """Run the whole chain on a built-in synthetic recording."""
     import tempfile
 
-    from streamer.foreground import run_node
     from streamer.settings import DEMO, ModelSettings, Settings, SourceSettings
+    from streamer.terminal.foreground import run_node
     from streamer.web.settings import WebSettings
 
     looping = web is not None and not fast  # or there would soon be nothing to look at

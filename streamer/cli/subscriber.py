@@ -27,10 +27,10 @@ def subscribe(
 ) -> None:
     """Print the events of one or many nodes, missing none."""
     from streamer import subscriber
-    from streamer.lines import LinePrinter, describe
     from streamer.net.dial import Dialler
     from streamer.notices import Link, Notice
     from streamer.settings import load_settings
+    from streamer.terminal.lines import LinePrinter, describe
 
     settings = load_settings(config, data_dir=data_dir)
     endpoints = endpoints or [settings.local_endpoint()]

@@ -14,13 +14,13 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import asdict
 
-from streamer.address import read_address
 from streamer.client import Client
 from streamer.datadir import is_writable, log_path, nearest_existing
+from streamer.datadir.address import read_address
+from streamer.datadir.keys import Keyring
 from streamer.doctor.finding import Finding
 from streamer.endpoints import Endpoint, is_loopback
 from streamer.errors import StreamerError, import_extra
-from streamer.keys import Keyring
 from streamer.log.database import reading
 from streamer.log.reader import LogReader
 from streamer.protocol import NodeState

@@ -13,7 +13,7 @@ from streamer.datadir import baseline_path
 from streamer.doctor.finding import Finding
 from streamer.errors import StreamerError
 from streamer.protocol import NodeState
-from streamer.settings import DEMO, STDIN, Settings, SourceSettings
+from streamer.settings import DEMO, STDIN, Settings, SourceSettings, load_configured_model
 from streamer.sources.inputs import open_sound
 
 SAMPLE_S = 3.0
@@ -67,7 +67,6 @@ def judge_sound(name: str, samples: np.ndarray, rate: int) -> Iterator[Finding]:
 def check_model(settings: Settings) -> Finding:
     from models.analyzer import Analyzer, warm_up
     from models.baseline import load_baseline
-    from streamer.loading import load_configured_model
 
     announce_compilation()
     try:

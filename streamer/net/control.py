@@ -10,16 +10,16 @@ import zmq
 from msgspec.structs import replace
 
 from streamer import protocol
+from streamer.datadir.keys import Grant
 from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED, encode
-from streamer.keys import Grant
 from streamer.log.reader import LogReader
 from streamer.net.guard import LOCAL_USER, Guard, bind
 from streamer.protocol import Refusal
 
 if TYPE_CHECKING:
-    from streamer.monitor import Monitor
+    from streamer.monitor.loop import Monitor
 
 logger = logging.getLogger(__name__)
 

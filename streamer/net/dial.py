@@ -5,9 +5,9 @@ from pathlib import Path
 import zmq
 
 from streamer.datadir import default_data_dir
+from streamer.datadir.keys import Keyring
 from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
-from streamer.keys import Keyring
 from streamer.protocol import LARGEST_REPLY_BYTES
 
 LARGEST_EVENT_BYTES = 65536

@@ -11,9 +11,9 @@ from pathlib import Path
 import zmq
 from zmq.utils import z85
 
+from streamer.datadir.keys import Grant, Keyring
 from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
-from streamer.keys import Grant, Keyring
 from streamer.protocol import LARGEST_REQUEST_BYTES
 from streamer.settings import Settings
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from streamer.errors import StreamerError, import_extra
 from streamer.events import Alert, Event, Reason, State, Utterance
 from streamer.log.journal import Journal
-from streamer.monitor import Monitor
+from streamer.monitor.loop import Monitor
 from streamer.outputs.follower import Follower
 from streamer.settings import MetricsSettings
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from streamer.errors import StreamerError, import_extra
 from streamer.events import Event, encode
 from streamer.log.journal import Journal
-from streamer.monitor import Monitor
+from streamer.monitor.loop import Monitor
 from streamer.outputs.follower import Follower, read_secret
 from streamer.outputs.homeassistant import Topics, discovery, room_states
 from streamer.outputs.tls import client_context

@@ -13,8 +13,8 @@ import time
 from typing import Any
 
 from streamer.errors import StreamerError
-from streamer.ring import Ring
 from streamer.sources.portaudio import find_input, list_inputs, load_portaudio
+from streamer.sources.ring import Ring
 
 BLOCK_S = 0.056
 _DRIVER_BUFFER_S = 4 * BLOCK_S  # PortAudio hands it over a quarter at a time

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator, Sequence
 
 from streamer.errors import StreamerError
-from streamer.ring import Ring
 from streamer.settings import STDIN, SourceSettings
 from streamer.sources.capture import BLOCK_S
 from streamer.sources.inputs import open_input
+from streamer.sources.ring import Ring
 from streamer.sources.sound import Block, Sound, select_channel
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from streamer.board import Board
 from streamer.errors import StreamerError
 from streamer.log.journal import Journal
+from streamer.monitor.board import Board
 from streamer.settings import Settings, SourceSettings
 from tests.streamer.rig import expect, quaver, refusal, utterance
 

@@ -198,7 +198,7 @@ def test_it_starts_read_only_without_a_home_or_scikit_learn_and_mends_its_cache(
 
 def test_help_and_subscribe_load_nothing_heavy():
     script = (
-        "import sys, streamer.cli, streamer.subscriber, streamer.settings, streamer.lines\n"
+        "import sys, streamer.cli, streamer.subscriber, streamer.settings, streamer.terminal.lines\n"
         "print({'numpy', 'numba', 'av', 'rich', 'asyncio', 'sqlite3'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

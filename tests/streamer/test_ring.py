@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamer.ring import Ring
+from streamer.sources.ring import Ring
 
 
 def frames(first, count, channels=1):

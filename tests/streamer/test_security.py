@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from streamer import subscribe
 from streamer.client import Client
+from streamer.datadir.keys import Keyring
 from streamer.errors import NotAllowed, StreamerError
-from streamer.keys import Keyring
 from streamer.net.dial import Dialler
 from tests.streamer.rig import Station, eventually, expect, numbers, quaver, refusal, until
 

@@ -18,10 +18,10 @@ from streamer.client import Client
 from streamer.datadir import baseline_path, write_private
 from streamer.errors import StreamerError
 from streamer.node import Node
-from streamer.ring import Ring
 from streamer.settings import AlertSettings, ModelSettings, Settings, SourceSettings
 from streamer.sources import media, pump
 from streamer.sources.portaudio import Device, find_input
+from streamer.sources.ring import Ring
 from streamer.urls import host_of
 from tests.recordings import DEMO, DEMO_LINES, demo_line, write_audio
 from tests.streamer.rig import eventually, expect, quaver, until
@@ -140,7 +140,7 @@ def test_a_minute_of_zeros_is_silent_and_alerts_until_sound_returns(folder):
     source = SourceSettings(name="a", file=DEMO, silent_alert_minutes=2)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pump, "open_input", lambda *_: Gated())
-        patch.setattr("streamer.listener.LOST_AFTER_S", 600)
+        patch.setattr("streamer.analysis.listener.LOST_AFTER_S", 600)
         with node_of(folder, source, fast=True) as node, follow(node) as events:
             eventually(lambda: node.rooms["a"].zeros_s > 54.9)
             assert states(until(events, seq=node.journal.last_seq or 1)) == ["listening"]

@@ -11,17 +11,18 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from streamer import subscribe
-from streamer.address import Address, write_address
 from streamer.client import Client
+from streamer.datadir.address import Address, write_address
 from streamer.errors import NoAnswer
 from streamer.events import Status, encode, utc
-from streamer.lines import LinePrinter
-from streamer.net import feed, publisher
-from streamer.net.sequence import Sequence
+from streamer.net import publisher
 from streamer.notices import Gap
 from streamer.protocol import Page, Replay
 from streamer.rows import Format
 from streamer.settings import load_settings
+from streamer.subscriber import feed
+from streamer.subscriber.sequence import Sequence
+from streamer.terminal.lines import LinePrinter
 from tests.streamer.rig import (
     Command,
     Station,

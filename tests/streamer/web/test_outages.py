@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from playwright.sync_api import expect
 
-from streamer.keys import Keyring
+from streamer.datadir.keys import Keyring
 from streamer.node import Node
 from streamer.settings import SourceSettings
 from tests.streamer.web.ward import (

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from typing import Any
 
 from streamer.batch.terminal import announce_compilation
-from streamer.display import Display
 from streamer.errors import StreamerError
 from streamer.node import Node
 from streamer.rows import Format
 from streamer.settings import Settings
+from streamer.terminal.display import Display
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 import zmq
 
-from streamer.board import Board
 from streamer.errors import StreamerError
 from streamer.events import Alert, State, Status, Utterance, encode, topic
 from streamer.log.journal import Journal
+from streamer.monitor.board import Board
 from streamer.net.publisher import Publisher
 
 STATUS_EVERY_S = 1.0

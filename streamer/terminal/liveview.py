@@ -9,9 +9,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from streamer.events import Event, Status, Utterance
-from streamer.lines import describe
 from streamer.notices import Notice
 from streamer.rows import printable
+from streamer.terminal.lines import describe
 
 if TYPE_CHECKING:
     from streamer.node import Node

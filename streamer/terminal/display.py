@@ -8,14 +8,14 @@ import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from streamer.lines import LinePrinter
 from streamer.node import Node
 from streamer.notices import Notice
 from streamer.rows import Format
 from streamer.subscriber import subscribe
+from streamer.terminal.lines import LinePrinter
 
 if TYPE_CHECKING:
-    from streamer.liveview import LiveView
+    from streamer.terminal.liveview import LiveView
 
 _LAST_WORDS_S = 0.3
 _GIVE_UP_S = 3.0
@@ -39,7 +39,7 @@ class Display(threading.Thread):
 
     def __enter__(self) -> None:
         if self._format is Format.table and sys.stdout.isatty():
-            from streamer import liveview
+            from streamer.terminal import liveview
 
             self._view = self._stack.enter_context(liveview.LiveView(self._node))
         self.start()

@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from streamer.alerts import Alerts
 from streamer.errors import StreamerError
 from streamer.events import NODE_ITSELF, Alert, Event, State, Status, Utterance, utc
 from streamer.log.journal import Journal
+from streamer.monitor.alerts import Alerts
+from streamer.monitor.pauses import Pauses
+from streamer.monitor.room import Room
 from streamer.names import suggest
-from streamer.pauses import Pauses
 from streamer.protocol import NodeState
-from streamer.room import Room
 from streamer.settings import Settings
 
 Numbered = TypeVar("Numbered", Utterance, Status, Alert)

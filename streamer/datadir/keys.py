@@ -16,8 +16,8 @@ import zmq
 from msgspec import Meta, Struct
 from zmq.utils import z85
 
-from streamer.address import read_address
 from streamer.datadir import make_private_folder, write_private
+from streamer.datadir.address import read_address
 from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED

@@ -12,8 +12,8 @@ from streamer.endpoints import DEFAULT_ENDPOINT
 from streamer.errors import StreamerError
 from streamer.events import Event, Status
 from streamer.net.dial import Dialler
-from streamer.net.feed import Feed
 from streamer.notices import Notice
+from streamer.subscriber.feed import Feed
 
 _WAKE_S = 0.25  # how soon `stop` and a quiet node are noticed
 

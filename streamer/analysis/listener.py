@@ -13,13 +13,13 @@ from models.analyzer import Analyzer
 from models.evidence import FearEvidence
 from models.model import Model
 from models.reading import Reading
-from streamer.baselines import WatchedBaseline
+from streamer.analysis.baselines import WatchedBaseline
 from streamer.events import State, Utterance, utc
-from streamer.monitor import Monitor
-from streamer.ring import Chunk
-from streamer.room import WAKE_S, Room
+from streamer.monitor.loop import Monitor
+from streamer.monitor.room import WAKE_S, Room
 from streamer.sources.capture import BLOCK_S, RELAXED_S
 from streamer.sources.pump import Pump
+from streamer.sources.ring import Chunk
 
 logger = logging.getLogger(__name__)
 

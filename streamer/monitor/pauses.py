@@ -6,7 +6,7 @@ from datetime import datetime
 
 from streamer.events import utc
 from streamer.log.journal import Journal
-from streamer.room import Room
+from streamer.monitor.room import Room
 
 _SAVE_EVERY_S = 10
 

@@ -9,9 +9,9 @@ import zmq
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED, Event, Status, decode
 from streamer.net.dial import Dialler
-from streamer.net.sequence import Sequence
 from streamer.notices import Gap, Link, Notice
 from streamer.protocol import Page, Replay, decode_reply
+from streamer.subscriber.sequence import Sequence
 
 logger = logging.getLogger(__name__)
 

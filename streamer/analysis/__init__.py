@@ -1,0 +1,1 @@
+"""From each source's samples to its utterances: the only part of a node that runs `models`."""

@@ -1,0 +1,1 @@
+"""Events, and a running node, as a terminal shows them."""
