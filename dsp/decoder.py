@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -10,19 +11,22 @@ import numpy as np
 from av.container import InputContainer
 
 from dsp.conditioner import Resampler, check_format, to_float
+from dsp.containers import NOT_AUDIO, open_container
 from dsp.errors import AudioError
+from dsp.framing import CUT_SHORT, TAGS, length_fault
 from dsp.units import Samples
 
 _FILE_BLOCK = 1 << 16  # sample frames; a live stream is passed on as it comes instead
 _JITTER_S, _LONGEST_HOLE_S = 0.05, 60.0
-_PADDING_S = 0.3  # what an encoder may add to a stated duration
-_NOT_AUDIO = "it is not audio in a known format, or its header is damaged"
+_PADDING_S = 0.3  # what an encoder may add at either end, or stray bytes may pass for
+_CLOCKLESS = ("mp3", "aac")  # bare frames: their times are only a count of those that were found
 _PACKED = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 
 
 class Decoder:
     """Iterates over float32 blocks of shape (samples, channels), at the source's own rate.
 
+    A path is a recording, and is checked for damage. Anything else is taken to be live.
     `on_progress` is told the fraction that has been read.
     """
 
@@ -32,10 +36,12 @@ class Decoder:
         on_progress: Callable[[float], None] | None = None,
     ) -> None:
         self._on_progress = on_progress
-        self._is_file = isinstance(source, str | os.PathLike)
-        self._position_s, self._damage = 0.0, ""
-        self._container = source if isinstance(source, InputContainer) else _open(source)
-        try:
+        self._path = Path(source) if isinstance(source, str | os.PathLike) else None
+        self._position_s, self._hole, self._bad_end = 0.0, "", ""
+        with ExitStack() as opened:
+            self._container = opened.enter_context(
+                source if isinstance(source, InputContainer) else open_container(source)
+            )
             if not self._container.streams.audio:
                 raise AudioError("it has no sound track")
             self._stream = self._container.streams.audio[0]
@@ -44,11 +50,12 @@ class Decoder:
             self.rate: int = self._stream.rate
             self.channels: int = self._stream.channels
             if not self.rate:
-                raise AudioError(_NOT_AUDIO)
+                raise AudioError(NOT_AUDIO)
             check_format(self.rate, self.channels)
-        except AudioError:
-            self.close()
-            raise
+            self._opened = opened.pop_all()
+        self._format = self._container.format.name
+        if self._stream.name in ("flac", "wavpack"):  # or a garbled frame is played as noise
+            self._stream.codec_context.options = {"err_detect": "crccheck+explode"}
         duration = self._container.duration
         self.duration_s: float | None = duration / av.time_base if duration else None
 
@@ -60,55 +67,90 @@ class Decoder:
             if pending and (missing_s or count >= _FILE_BLOCK):
                 yield self._join(pending)
                 pending, count = [], 0
-            for _ in range(round(missing_s * 100)):
-                yield np.zeros((self.rate // 100, self.channels), np.float32)
+            for left in range(round(missing_s * self.rate), 0, -_FILE_BLOCK):
+                yield np.zeros((min(left, _FILE_BLOCK), self.channels), np.float32)
             pending.append(frame)
             count += frame.samples
-            if not self._is_file:
+            if not self._path:
                 yield self._join([pending.pop()])
         if pending:
             yield self._join(pending)
-        if self._damage:
-            raise AudioError(self._damage)
+        if self._hole or self._bad_end:
+            raise AudioError("; ".join(filter(None, [self._hole, self._bad_end])))
 
     def _frames(self) -> Iterator[tuple[av.AudioFrame, float]]:
         """Each frame, and the seconds of sound that are missing before it."""
-        due_s, refused_at_s = float("inf"), None
-        for frames in self._packets():
-            if frames is None and refused_at_s is None:
-                refused_at_s = self._position_s
+        clockless = self._format in _CLOCKLESS
+        jitter_s = 1e-3 if self._format == "flac" else _JITTER_S  # FLAC numbers its samples
+        due_s, tagged_s = (self._stream.start_time or 0) * float(self._stream.time_base or 0), -1.0
+        read_bytes, lost_bytes = 1, 0
+        for packet, frames in self._packets():
+            if not frames and bytes(packet).startswith(TAGS):  # after a recording, or between two
+                tagged_s = self._position_s
+            if self._position_s > tagged_s + _PADDING_S:
+                lost_bytes += packet.size if frames is None else clockless and _blank(packet)
             for frame in frames or ():
-                if frame.sample_rate != self.rate or frame.layout.nb_channels != self.channels:
-                    self._damage = f"its rate or channel count changes at {self._position_s:.1f} s"
-                    return
-                time_s = frame.time if self._is_file else None
-                late_s = 0 if time_s is None else time_s - due_s
-                missing_s = min(late_s, _LONGEST_HOLE_S) if late_s > _JITTER_S else 0
-                if missing_s:
-                    self._note_damage(self._position_s)
-                length_s = frame.samples / self.rate
-                due_s = float("inf") if time_s is None else time_s + length_s
+                time_s, length_s = frame.time, frame.samples / self.rate
+                late_s = 0.0 if time_s is None else time_s - due_s
+                due_s += late_s + length_s
+                if not self._position_s:  # a stream may be joined in the middle of a frame
+                    damaged = lost_bytes > 0 and late_s > _PADDING_S
+                elif clockless:
+                    damaged, late_s = lost_bytes > 0, lost_bytes * self._position_s / read_bytes
+                else:
+                    damaged = lost_bytes > 0 or late_s > jitter_s
+                missing_s = 0.0
+                if damaged and self._path:
+                    self._note_hole()
+                    missing_s = min(max(late_s, 0), _LONGEST_HOLE_S)
                 self._position_s += missing_s + length_s
+                read_bytes, lost_bytes = read_bytes + lost_bytes + packet.size, 0
                 yield frame, missing_s
-        # Tags are refused as sound too, but then nothing is missing.
-        if refused_at_s is not None and self._position_s + _PADDING_S < (
-            self.duration_s or 2 * _PADDING_S
-        ):
-            self._note_damage(refused_at_s)
+        stated_s = 0 if clockless else self.duration_s or 0
+        if lost_bytes and not self._position_s:
+            self._note_end("none of its sound can be decoded")
+        elif (lost_bytes or self._format == "flac") and self._position_s + _PADDING_S < stated_s:
+            self._note_end(CUT_SHORT)
 
-    def _packets(self) -> Iterator[list[av.AudioFrame] | None]:
-        """Each packet's frames, or None for one that cannot be decoded."""
+    def _packets(self) -> Iterator[tuple[av.Packet, list[av.AudioFrame] | None]]:
+        """Each packet with its frames, or with None if it is not this recording's sound."""
+        start = end = count = 0
+        foreign_s = 0.0
         try:
             for packet in self._container.demux(self._stream):
+                if (place := packet.pos) is not None:
+                    start, end = start or place, place + packet.size
+                count += 1
                 try:
-                    yield self._stream.decode(packet)
+                    frames = self._stream.decode(packet)
                 except av.FFmpegError:
-                    yield None if any(bytes(packet)) else []
+                    yield packet, None if any(bytes(packet)) else []
+                    continue
+                if all(map(self._fits, frames)):
+                    foreign_s = 0.0 if frames else foreign_s
+                    yield packet, frames
+                    continue
+                foreign_s += sum(frame.samples / frame.sample_rate for frame in frames)
+                if foreign_s > _PADDING_S:
+                    self._note_end("its rate or channel count changes at {:.1f} s")
+                    return
+                yield packet, None
         except av.FFmpegError as error:
-            self._damage = f"it breaks off at {self._position_s:.1f} s ({error.strerror})"
+            self._note_end(f"it breaks off at {{:.1f}} s ({error.strerror})")
+        if self._path and self._path.is_file() and not self._hole:
+            with self._path.open("rb") as file:
+                self._note_end(length_fault(file, self._format, range(start, end), count))
 
-    def _note_damage(self, at_s: float) -> None:
-        self._damage = self._damage or f"it is damaged at {at_s:.1f} s; the rest was read"
+    def _fits(self, frame: av.AudioFrame) -> bool:
+        return frame.sample_rate == self.rate and frame.layout.nb_channels == self.channels
+
+    def _note_hole(self) -> None:
+        doubt = ", but later times may be off" * (self._format in _CLOCKLESS)
+        first = f"it is damaged at {self._position_s:.1f} s; the rest was read{doubt}"
+        self._hole = self._hole or first
+
+    def _note_end(self, fault: str) -> None:
+        self._bad_end = self._bad_end or fault.format(self._position_s)
 
     def _join(self, frames: list[av.AudioFrame]) -> Samples:
         if self._on_progress and self.duration_s:
@@ -124,7 +166,7 @@ class Decoder:
         return to_float(raw)
 
     def close(self) -> None:
-        self._container.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -133,31 +175,15 @@ class Decoder:
         self.close()
 
 
+def _blank(packet: av.Packet) -> int:
+    """How many zeros it starts with. The MP3 decoder skips them without a word."""
+    content = bytes(packet)
+    return len(content) - len(content.lstrip(b"\0"))
+
+
 def _planes(frame: av.AudioFrame, sample_bytes: int) -> list[memoryview]:
     size = frame.samples * sample_bytes
     return [memoryview(plane)[:size] for plane in frame.planes]
-
-
-def _open(source: str | os.PathLike[str] | BinaryIO) -> InputContainer:
-    # A playlist named like a recording must not make FFmpeg reach for the network.
-    options = {"protocol_whitelist": "file"}
-    options["max_probe_packets"] = "1"  # or FFmpeg searches plain WAV for hidden surround sound
-    target: str | BinaryIO
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        size = path.stat().st_size if path.is_file() else None
-        if size == 0:
-            raise AudioError("the file is empty")
-        # Large WAV packets are quicker to read but slower to open.
-        target, options["max_size"] = f"file:{path}", str(min(max((size or 0) // 32, 4096), 65536))
-    else:
-        target, options["max_size"] = source, "1024"
-    try:
-        return av.open(target, "r", options=options, metadata_errors="replace")
-    except OSError as error:
-        raise AudioError(str(error.strerror).lower()) from error
-    except av.FFmpegError as error:
-        raise AudioError(_NOT_AUDIO) from error
 
 
 def read_audio(path: str | os.PathLike[str]) -> Samples:

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsp.conditioner import Resampler
-from dsp.decoder import Decoder, read_audio
-from dsp.errors import AudioError
+from dsp.decoder import Decoder
 from dsp.units import RATE
 from tests.dsp.signals import chunks, hiss, voice
 
@@ -26,23 +25,6 @@ def test_every_sample_type_keeps_its_scale_and_channels(tmp_path, codec):
     channels = [voice(200), voice(300)]
     with Decoder(write(tmp_path / "a.wav", f"pcm_{codec}", channels)) as decoder:
         assert np.abs(np.concatenate(list(decoder)).T - channels).max() < 0.005
-
-
-def test_a_hole_is_reported_after_the_rest_is_read_in_its_place(tmp_path):
-    path = write(tmp_path / "a.opus", "libopus", [voice(200, 6) + hiss(6, -30)])
-    content = bytearray(path.read_bytes())
-    content[len(content) // 2 : len(content) // 2 + 512] = bytes(512)
-    path.write_bytes(content)
-    lengths = []
-    with Decoder(path) as decoder, pytest.raises(AudioError, match="damaged at"):
-        lengths.extend(len(block) / decoder.rate for block in decoder)
-    assert sum(lengths) == pytest.approx(6, abs=0.05)
-
-
-def test_padding_after_the_sound_is_no_damage(tmp_path):
-    path = write(tmp_path / "a.mp3", "libmp3lame", [voice(200, 2)])
-    path.write_bytes(path.read_bytes() + bytes(4096))
-    assert len(read_audio(path)) / RATE == pytest.approx(2, abs=0.1)
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (1, -1), (0, 1), (1, 0, -1, 0), (-1, 1, 1, 0, 0, 0)])

@@ -87,14 +87,16 @@ def test_a_recording_that_was_cut_off_keeps_what_came_before(quaver):
     for suffix in suffixes:
         path = write_audio(Path("cut" + suffix), read_audio(DEMO)[: 15 * RATE])
         os.truncate(path, path.stat().st_size * 2 // 3)
-    records = quaver("analyze", *(f"cut{suffix}" for suffix in suffixes), *JSONL).records
-    for suffix in suffixes:
-        starts = [record["start_s"] for record in records if record["file"].endswith(suffix)]
+    result = quaver("analyze", *(f"cut{suffix}" for suffix in suffixes), *JSONL)
+    assert result.status == 1
+    for suffix, error in zip(suffixes, result.errors, strict=True):
+        starts = [record["start_s"] for record in result.records if record["file"].endswith(suffix)]
         assert starts == pytest.approx([0.5, 4.1, 8.1], abs=0.25), suffix
+        assert error.startswith(f"error: cut{suffix}: it is cut short at ")
 
 
 def test_a_hole_in_a_recording_is_reported_and_moves_nothing_after_it(quaver):
-    names = ["hole.m4a", "hole.opus"]
+    names = ["hole.m4a", "hole.opus", "hole.mp3", "hole.flac"]
     for name in names:
         whole = write_audio(Path(name), read_audio(DEMO)[: 15 * RATE], rate=48_000).read_bytes()
         middle = len(whole) // 3
@@ -102,7 +104,7 @@ def test_a_hole_in_a_recording_is_reported_and_moves_nothing_after_it(quaver):
     result = quaver("analyze", *names, *JSONL)
     last_starts = {record["file"]: record["start_s"] for record in result.records}
     assert last_starts == pytest.approx(dict.fromkeys(names, DEMO_LINES[3][0]), abs=0.1)
-    assert (result.status, len(result.errors)) == (1, 2)
+    assert (result.status, len(result.errors)) == (1, 4)
 
 
 def test_a_file_without_speech_is_not_bad_and_says_why(quaver):
