@@ -24,12 +24,14 @@ def export(
     from streamer.datadir import baseline_path
     from streamer.events import MALFORMED
     from streamer.log.reader import LogReader
-    from streamer.wellbeing.diary import read_days
+    from streamer.wellbeing.store import read_days
 
     folder = _folder_holding(source, config, data_dir)
     write, encode = sys.stdout.buffer.write, msgspec.json.encode
+    damaged = 0
     for body in LogReader(folder).of_source(source):
-        write(body + b"\n")
+        write(body + b"\n" if body else b"")
+        damaged += not body
     for day in read_days(folder, source):
         write(encode({"type": "day", **msgspec.to_builtins(day)}) + b"\n")
     if (path := baseline_path(folder, source)).exists():
@@ -38,6 +40,8 @@ def export(
         except MALFORMED as error:
             raise StreamerError(f"the baseline {path} is damaged, and was left out.") from error
         write(encode({"type": "baseline", "source": source, "baseline": baseline}) + b"\n")
+    if damaged:
+        raise StreamerError(f"{damaged} damaged event(s) were left out.")
 
 
 def erase(
@@ -49,7 +53,7 @@ def erase(
     """Delete a source's events, daily summaries and baseline for good."""
     from streamer.datadir import baseline_path
     from streamer.log import removal
-    from streamer.wellbeing.diary import erase_days
+    from streamer.wellbeing.store import erase_days
 
     folder = _folder_holding(source, config, data_dir)
     if not yes:
@@ -70,7 +74,7 @@ def _folder_holding(source: str, config: Path | None, data_dir: Path | None) -> 
     from streamer.log.reader import LogReader
     from streamer.names import check_name, suggest
     from streamer.settings import load_settings
-    from streamer.wellbeing.diary import read_days
+    from streamer.wellbeing.store import read_days
 
     folder = load_settings(config, data_dir=data_dir).data_dir
     if not folder.is_dir():

@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 PAGE_WEEKS = 12
 MAX_WEEKS = 520
 EARLIEST = datetime(2000, 1, 1)
+# Not 01/02/2027, which is another day in another country.
+DATE_FORMATS = ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y"]
 
 
 class ReportFormat(StrEnum):
@@ -48,25 +50,21 @@ def report(
     ] = None,
     until: Annotated[
         datetime | None,
-        Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Last day.", show_default="today"),
+        Option(formats=DATE_FORMATS, metavar="YYYY-MM-DD", help="Last day.", show_default="today"),
     ] = None,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
 ) -> None:
     """Write the well-being report: each room's days, and who may be withdrawing."""
-    from zoneinfo import ZoneInfo
-
     from streamer.names import suggest
     from streamer.settings import load_settings
     from streamer.wellbeing.report import report_csv, report_html
-    from streamer.wellbeing.review import Period, flagged_first, review_rooms
+    from streamer.wellbeing.review import Period, flagged_first, review_rooms, today_in
     from streamer.wellbeing.store import read_days
 
     settings = load_settings(config, data_dir=data_dir)
-    as_csv = format is ReportFormat.csv or (
-        format is None and output is not None and output.suffix.lower() == ".csv"
-    )
-    today = datetime.now(ZoneInfo(settings.timezone) if settings.timezone else None).date()
+    as_csv = (format or _format_of(output)) is ReportFormat.csv
+    today = today_in(settings.timezone)
     last = max(until, EARLIEST).date() if until else None
     period = Period.of_weeks(weeks or (MAX_WEEKS if as_csv else PAGE_WEEKS), today, last)
     days = read_days(settings.data_dir, since=period.history_from)
@@ -84,7 +82,7 @@ def report(
     text = "".join(report_csv(rooms)) if as_csv else report_html(rooms, period)
     if output is None and not as_csv and sys.stdout.isatty():
         output = Path(f"wellbeing-{period.last}.html")
-    if output is None:
+    if output is None or str(output) == "-":
         sys.stdout.buffer.write(text.encode())
         return
     if not output.exists():
@@ -92,3 +90,15 @@ def report(
     # Without the mark, Excel misreads a room's name that has an accent.
     output.write_text(text, encoding="utf-8-sig" if as_csv else "utf-8")
     logger.info("wrote %s", output)
+
+
+def _format_of(output: Path | None) -> ReportFormat:
+    match output.suffix.lower() if output else "":
+        case ".csv":
+            return ReportFormat.csv
+        case "" | ".html" | ".htm":
+            return ReportFormat.html
+    raise StreamerError(
+        f"cannot tell a format from the name {output}. End it in .html (which a browser prints "
+        "as PDF) or .csv (which a spreadsheet opens), or give --format."
+    )

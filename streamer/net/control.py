@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_MOST_FRAMES = 3  # the sender's address, the empty one that a REQ socket adds, and the request
+
 _decode = msgspec.json.Decoder(protocol.Request).decode
 
 
@@ -50,12 +52,21 @@ class ControlServer:
         while not self._closing or time.monotonic() < self._deadline:
             closing = self._closing
             if self._socket.poll(100 if closing else 200):
-                *envelope, request = self._socket.recv_multipart(copy=False)
-                # A REQ socket sends an empty frame first; a DEALER may not.
-                reply = self._answer(request)
-                self._socket.send_multipart([*envelope[:2], reply])
+                self._socket.send_multipart(self._exchange())
             elif closing:
                 break
+
+    def _exchange(self) -> list[zmq.Frame | bytes]:
+        """Take one message, and return the reply behind its sender's address."""
+        frames = [self._socket.recv(copy=False)]
+        while frames[-1].more and len(frames) < _MOST_FRAMES:
+            frames.append(self._socket.recv(copy=False))
+        *envelope, request = frames
+        if not request.more:
+            return [*envelope, self._answer(request)]
+        while self._socket.rcvmore:
+            self._socket.recv()
+        return [*envelope, encode(Refusal("a request is one frame of JSON.", "malformed"))]
 
     def _answer(self, frame: zmq.Frame) -> bytes:
         try:
@@ -86,9 +97,9 @@ class ControlServer:
             case protocol.History(kind, source, before_seq, limit):
                 return msgspec.json.encode(reader.bodies(kind, source, before_seq, limit))
             case protocol.Days(source, since):
-                from streamer.wellbeing.diary import read_days
+                from streamer.wellbeing.store import days_as_json
 
-                return msgspec.json.encode(read_days(reader.data_dir, source, since))
+                return days_as_json(reader.data_dir, source, since)
             case protocol.GetState():
                 return encode(replace(monitor.state, may_control=grant.control))
             case protocol.Acknowledge(target, by):

@@ -8,37 +8,46 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 HOURS = 24
+NO_HOURS = (0.0,) * HOURS
+_LOG_OF_NO_PITCH = 10  # 22 kHz
 
-ByHour = Annotated[list[float], Meta(min_length=HOURS, max_length=HOURS)]
-
-
-def _hours() -> list[float]:
-    return [0.0] * HOURS
+# Bounded, so that a garbled digit cannot make the figures of a whole room fail.
+Sum = Annotated[float, Meta(ge=0, le=1e9)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+# Tuples, which the garbage collector leaves alone: a year of a ward has 15,000.
+ByHour = Annotated[tuple[Sum, ...], Meta(min_length=HOURS, max_length=HOURS)]
 
 
 class Day(Struct, gc=False):
     """Sums only, so that two parts of a day add up to the whole.
 
-    The hourly lists go by the clock on the wall: when it is put back one hour holds up to 7200 s,
+    The hours go by the clock on the wall: when it is put back one hour holds up to 7200 s,
     and when it is put forward one stays empty.
     """
 
     source: str
     date: datetime.date
-    listened_s: ByHour = field(default_factory=_hours)
-    speech_s: ByHour = field(default_factory=_hours)
-    utterances: int = 0
-    emotions: dict[str, int] = field(default_factory=dict)
-    voiced: int = 0  # utterances with a pitch, over which the next three are summed
-    log_f0_sum: float = 0.0
-    f0_spread_st_sum: float = 0.0
-    syllables_per_s_sum: float = 0.0
-    fear_alerts: int = 0
-    other_alerts: int = 0
+    listened_s: ByHour = NO_HOURS
+    speech_s: ByHour = NO_HOURS
+    utterances: Count = 0
+    emotions: dict[str, Count] = field(default_factory=dict)
+    voiced: Count = 0  # utterances with a pitch, over which the next three are summed
+    log_f0_sum: Sum = 0.0
+    f0_spread_st_sum: Sum = 0.0
+    syllables_per_s_sum: Sum = 0.0
+    fear_alerts: Count = 0
+    other_alerts: Count = 0
+
+    def __post_init__(self) -> None:
+        if (
+            sum(self.emotions.values()) != self.utterances
+            or self.log_f0_sum > self.voiced * _LOG_OF_NO_PITCH
+        ):
+            raise ValueError("the day's sums do not agree")
 
     def __add__(self, other: "Day") -> "Day":
-        def by_hour(mine: list[float], theirs: list[float]) -> list[float]:
-            return [round(seconds, 2) for seconds in map(add, mine, theirs)]
+        def by_hour(mine: ByHour, theirs: ByHour) -> ByHour:
+            return tuple(round(seconds, 2) for seconds in map(add, mine, theirs))
 
         return Day(
             self.source,

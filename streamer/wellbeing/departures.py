@@ -3,7 +3,6 @@
 import datetime
 import math
 from collections.abc import Callable, Sequence
-from statistics import median
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,6 +18,7 @@ MAX_USUAL_DAYS = 20 * WEEK  # long enough that a slow decline does not pass for 
 MAX_SPELL_DAYS = 26 * WEEK  # after which the new level is the usual one
 LINGERING = 0.5  # the part of a departure that most days must show, and that keeps a flag up
 IQR_IN_SD = 1.349
+_MIDDLE = RECENT_DAYS // 2
 
 
 class Sign(NamedTuple):
@@ -86,15 +86,25 @@ class _Usual:
         self.levels: dict[str, float] = {}
         self._scales = []
         for sign, values in zip(signs, map(sorted, ordinary), strict=True):
-            quarter = len(values) // 4
+            quarter, half = len(values) // 4, len(values) // 2
             spread = abs(sign.worse(values[quarter]) - sign.worse(values[~quarter])) / IQR_IN_SD
-            self.levels[sign.figure] = level = median(values)
+            self.levels[sign.figure] = level = (values[half] + values[~half]) / 2
             step = max(sign.least, sign.spreads * spread)
             self._scales.append((sign.worse, sign.worse(level), step))
 
     def departure(self, values: Sequence[float]) -> float:
         """1 or more where most signs have moved far enough to count."""
         return sorted(self._moves(values))[len(values) // 2]
+
+    def is_clear_of(self, stretch: Columns) -> bool:
+        """Whether no RECENT_DAYS within the stretch can have a median that departs.
+
+        A median has over half of its days at or beyond it, so none is worse than this bound.
+        """
+        bound = []
+        for sign, values in zip(self._signs, map(sorted, stretch), strict=True):
+            bound.append(max(values[_MIDDLE], values[~_MIDDLE], key=sign.worse))
+        return self.departure(bound) < 1
 
     def changes(self, values: Sequence[float]) -> list[Change]:
         return [
@@ -124,24 +134,32 @@ def find_departures(figures: Sequence[Figures], concern: Concern) -> Finding:
     usual = _Usual(concern.signs, ordinary)
     spells: list[Spell] = []
     spell = None
-    starts = range(taken, len(days) - RECENT_DAYS + 1)
-    medians = [[sorted(c[n : n + RECENT_DAYS])[RECENT_DAYS // 2] for n in starts] for c in columns]
-    for start, recent in zip(starts, zip(*medians, strict=True), strict=True):
+    clear_to = 0  # most weeks are plainly ordinary, and need no look at each of their days
+
+    def medians(start: int) -> list[float]:
+        return [sorted(column[start : start + RECENT_DAYS])[_MIDDLE] for column in columns]
+
+    for start in range(taken, len(days) - RECENT_DAYS + 1):
+        if start < clear_to:
+            continue
         end = start + RECENT_DAYS
         date = days[end - 1].date
-        if spell and (usual.departure(recent) < LINGERING or start - taken >= MAX_SPELL_DAYS):
+        if spell:
             if start - taken < MAX_SPELL_DAYS:
+                if usual.departure(medians(start)) >= LINGERING:
+                    continue
                 taken = end - WEEK
             spell.ended, spell = date, None
-        if spell:
-            continue
         if start - taken >= WEEK:
             ordinary = [
                 (kept + column[taken:start])[-MAX_USUAL_DAYS:]
                 for kept, column in zip(ordinary, columns, strict=True)
             ]
             usual, taken = _Usual(concern.signs, ordinary), start
-        if usual.departure(recent) >= 1:
+            if usual.is_clear_of([column[start : end + WEEK - 1] for column in columns]):
+                clear_to = start + WEEK
+                continue
+        if usual.departure(recent := medians(start)) >= 1:
             daily = [usual.departure([c[day] for c in columns]) for day in range(start, end)]
             # A week in hospital or with the family is no lasting change: most days must show it.
             if sum(departure >= LINGERING for departure in daily) >= MIN_DEPARTED_DAYS:
@@ -150,7 +168,7 @@ def find_departures(figures: Sequence[Figures], concern: Concern) -> Finding:
                 )
                 spells.append(spell)
     if spell:
-        spell.changes = usual.changes(recent)
+        spell.changes = usual.changes(medians(len(days) - RECENT_DAYS))
     return Finding(spells, days[-1].date, usual.levels)
 
 

@@ -4,41 +4,38 @@ import logging
 import sqlite3
 import time
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from streamer.errors import StreamerError
 from streamer.events import Event
 from streamer.log.database import is_damage
-from streamer.wellbeing.store import connect, diary_path, erase_days, merge_days, read_days
+from streamer.wellbeing import store
 from streamer.wellbeing.tally import Tally
-
-__all__ = ["Diary", "erase_days", "read_days"]
 
 logger = logging.getLogger(__name__)
 
 IDLE_WRITE_S = 60  # when only listening time has passed; spares a small node's flash
-_FAULTS = (sqlite3.Error, OSError, StreamerError)
 
 
 class Diary:
     """Give it every numbered event after `last_seq`, and the periodic status events, in order.
 
-    It never stops the node: what cannot be written now is kept and written later.
+    Opening fails if `last_seq` cannot be learnt, since a guess would count events twice. After
+    that, what cannot be written now is kept and written later.
     """
 
     def __init__(self, data_dir: Path, timezone: str | None = None) -> None:
         self._data_dir = data_dir
         self._tally = Tally(ZoneInfo(timezone) if timezone else None)
-        self._database: sqlite3.Connection | None = None
         self._written_at = time.monotonic()
         self._failing = False
-        self.last_seq = 0  # of the events that are safely stored
         try:
-            self._database = connect(data_dir)
-            (self.last_seq,) = self._database.execute("SELECT last_seq FROM progress").fetchone()
-        except _FAULTS as error:
-            self._failed(error)
+            self.last_seq = self._stored_seq()  # of the events that are safely stored
+        except sqlite3.Error as error:
+            self._mend(error)
+            self.last_seq = self._stored_seq()
         self._given_seq = self.last_seq
 
     def add(self, events: Iterable[Event]) -> None:
@@ -51,31 +48,40 @@ class Diary:
 
     def close(self) -> None:
         self._write()
-        self._disconnect()
+
+    def _stored_seq(self) -> int:
+        with closing(store.connect(self._data_dir)) as database:
+            store.check(database)
+            return store.counted_through(database)
 
     def _write(self) -> None:
         try:
-            self._database = self._database or connect(self._data_dir)
-            merge_days(self._database, self._tally.days.values(), self._given_seq)
-        except _FAULTS as error:
-            self._failed(error)
+            try:
+                self._merge()
+            except sqlite3.Error as error:
+                self._mend(error)
+                self._merge()
+        except (OSError, sqlite3.Error, StreamerError) as error:
+            if not self._failing:
+                logger.warning("the daily summaries are not saved yet: %s", error)
+            self._failing = True
             return
         self._tally.days.clear()
         self.last_seq = self._given_seq
         self._written_at = time.monotonic()
         self._failing = False
 
-    def _failed(self, error: Exception) -> None:
-        self._disconnect()
-        path = diary_path(self._data_dir)
-        if isinstance(error, sqlite3.Error) and is_damage(error):
-            aside = path.rename(path.with_name(f"diary.damaged-{int(time.time())}.db"))
-            logger.error("%s is damaged (%s). It is now %s.", path, error, aside.name)
-        elif not self._failing:
-            logger.warning("cannot write the daily summaries to %s yet: %s", path, error)
-            self._failing = True
+    def _merge(self) -> None:
+        # Opened each time, so that it writes to the file that is there now.
+        with closing(store.connect(self._data_dir)) as database:
+            store.merge_days(database, self._tally.days.values(), self._given_seq)
 
-    def _disconnect(self) -> None:
-        if self._database is not None:
-            self._database.close()
-            self._database = None
+    def _mend(self, error: sqlite3.Error) -> None:
+        path = store.diary_path(self._data_dir)
+        if not is_damage(error):
+            raise StreamerError(f"cannot use {path}: {error}") from error
+        aside, saved = store.salvage(self._data_dir)
+        logger.error(
+            "%s was damaged (%s). %d days were saved; it is kept as %s.",
+            *(path, error, saved, aside.name),
+        )

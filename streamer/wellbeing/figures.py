@@ -73,7 +73,7 @@ def _figures(day: Day, profile: list[float]) -> Figures:
         speech_min=speech_min,
         talk_min=speech_min / coverage if coverage >= MIN_COVERAGE else None,
         utterances=day.utterances,
-        emotions={label: count / day.utterances for label, count in day.emotions.items()} or None,
+        emotions={label: n / day.utterances for label, n in day.emotions.items() if n} or None,
         pitch_hz=math.exp(day.log_f0_sum / day.voiced) if day.voiced else None,
         pitch_spread_st=day.f0_spread_st_sum / day.voiced if day.voiced else None,
         syllables_per_s=day.syllables_per_s_sum / day.voiced if day.voiced else None,

@@ -47,13 +47,13 @@ def _page() -> jinja2.Template:
     return environment().get_template("report.html")
 
 
-def report_html(rooms: Sequence[Review], period: Period, missing: Sequence[str] = ()) -> str:
+def report_html(rooms: Sequence[Review], period: Period, missing: Iterable[str] = ()) -> str:
     """`missing` names the nodes whose rooms could not be included."""
     nodes = sorted({room.node for room in rooms})
     return _page().render(rooms=rooms, period=period, nodes=nodes, missing=missing)
 
 
-def report_csv(rooms: Iterable[Review], missing: Sequence[str] = ()) -> Iterator[str]:
+def report_csv(rooms: Iterable[Review], missing: Iterable[str] = ()) -> Iterator[str]:
     """A line for each room and day. An empty cell is missing data."""
     yield csv_line(COLUMNS)
     for node in missing:

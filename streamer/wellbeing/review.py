@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
@@ -48,6 +49,10 @@ class Review(Struct, frozen=True):
     @property
     def flags(self) -> list[Spell]:
         return [spell for spell in self.spells if spell.ended is None]
+
+
+def today_in(timezone: str | None) -> datetime.date:
+    return datetime.datetime.now(ZoneInfo(timezone) if timezone else None).date()
 
 
 def review_rooms(node: str, days: Iterable[Day], period: Period) -> list[Review]:

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 
 from streamer.events import NODE_ITSELF, Alert, Event, Status, Utterance
-from streamer.wellbeing.day import Day
+from streamer.wellbeing.day import ByHour, Day
 
 # Status events come every second. A longer gap is a crash, a stall or a jump of the clock.
 MAX_STATUS_GAP_S = 30
@@ -14,7 +14,7 @@ Hour = tuple[datetime.date, int]
 
 
 class Tally:
-    """Counts a room as heard only between two status events, so a crash leaves missing data."""
+    """Counts a room as heard only between two status events with no sound lost between them."""
 
     def __init__(self, zone: datetime.tzinfo | None) -> None:
         self._zone = zone
@@ -38,10 +38,10 @@ class Tally:
         if before is None:
             return
         seconds = (status.time - before.time).total_seconds()
-        if 0 < seconds <= MAX_STATUS_GAP_S:
+        if 0 < seconds <= MAX_STATUS_GAP_S and status.lost_samples <= before.lost_samples:
             date, hour = self._hour(before.time)
             if before.state == "listening":
-                self._day(source, date).listened_s[hour] += seconds
+                self._listened(source, date, hour, seconds)
             elif source in self._undecided:
                 self._undecided[source][date, hour] += seconds
         if status.state == "silent" and before.state != "silent":
@@ -49,14 +49,18 @@ class Tally:
         elif status.state == before.state == "listening":
             # Not at the change itself: an alert from before a restart clears just after it.
             for (date, hour), seconds in self._undecided.pop(source, {}).items():
-                self._day(source, date).listened_s[hour] += seconds
+                self._listened(source, date, hour, seconds)
         elif status.state not in ("silent", "listening"):
             self._undecided.pop(source, None)
+
+    def _listened(self, source: str, date: datetime.date, hour: int, seconds: float) -> None:
+        day = self._day(source, date)
+        day.listened_s = _plus(day.listened_s, hour, seconds)
 
     def _add_utterance(self, utterance: Utterance) -> None:
         date, hour = self._hour(utterance.time)
         day = self._day(utterance.source, date)
-        day.speech_s[hour] += utterance.end_s - utterance.start_s
+        day.speech_s = _plus(day.speech_s, hour, utterance.end_s - utterance.start_s)
         day.utterances += 1
         label, voice = utterance.emotion.label, utterance.voice
         day.emotions[label] = day.emotions.get(label, 0) + 1
@@ -85,3 +89,7 @@ class Tally:
         if (source, date) not in self.days:
             self.days[source, date] = Day(source, date)
         return self.days[source, date]
+
+
+def _plus(hours: ByHour, hour: int, seconds: float) -> ByHour:
+    return (*hours[:hour], hours[hour] + seconds, *hours[hour + 1 :])

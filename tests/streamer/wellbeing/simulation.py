@@ -98,8 +98,8 @@ def simulate(story, *, seed, count=182, source="room", first_day=FIRST_DAY, utte
         day = Day(
             source,
             date,
-            listened[index].tolist(),
-            (counts[index] * UTTERANCE_S).tolist(),
+            tuple(listened[index].tolist()),
+            tuple((counts[index] * UTTERANCE_S).tolist()),
             utterances=total,
             emotions={label: n for label, n in zip(shares, drawn, strict=True) if n},
             voiced=total,

@@ -1,11 +1,12 @@
 import datetime as dt
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.wellbeing.day import Day
+from streamer.wellbeing.day import NO_HOURS, Day
 from streamer.wellbeing.departures import ISOLATION, LOW_MOOD, find_departures
 from streamer.wellbeing.figures import daily_figures
 from tests.streamer.wellbeing.simulation import FIRST_DAY, Story, simulate
@@ -80,11 +81,9 @@ def test_nothing_is_judged_before_seven_weeks():
 
 def steady_day(index, deaf=()):
     """Ten minutes of talk at 10 o'clock, and thirty at 16."""
-    day = Day("room", FIRST_DAY + dt.timedelta(index))
-    for hour in set(range(24)) - set(deaf):
-        day.listened_s[hour] = 3600
-        day.speech_s[hour] = {10: 600, 16: 1800}.get(hour, 0)
-    return day
+    listened = tuple(0 if hour in deaf else 3600 for hour in range(24))
+    speech = tuple({10: 600, 16: 1800}.get(hour, 0) if listened[hour] else 0 for hour in range(24))
+    return Day("room", FIRST_DAY + dt.timedelta(index), listened, speech)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +99,7 @@ def test_an_unheard_hour_weighs_what_the_room_usually_says_in_it(deaf, heard, wh
 def test_a_room_that_never_talked_is_not_flagged():
     days = [steady_day(index) for index in range(90)]
     for day in days:
-        day.speech_s = [0.0] * 24
+        day.speech_s = NO_HOURS
     finding = find_departures(daily_figures(days), ISOLATION)
     assert (finding.spells, finding.usual) == ([], {"talk_min": 0})
 
@@ -110,3 +109,12 @@ def test_spells_are_ordered_and_only_the_last_is_open(seed, onset):
     found = spells(Story(talk=0.4, onset=onset, lasts_days=40, outages=True), ISOLATION, seed)
     assert all(spell.began <= spell.flagged < (spell.ended or dt.date.max) for spell in found)
     assert all(a.ended < b.flagged for a, b in pairwise(found))
+
+
+@given(st.integers(0, 999), st.sampled_from([ISOLATION, LOW_MOOD]))
+def test_skipping_ordinary_weeks_changes_no_finding(seed, concern):
+    story = Story(talk=0.6, spread=0.9, rate=0.94, sadness=0.05, onset=50 + seed % 70)
+    figures = daily_figures(simulate(story, seed=seed))
+    with patch("streamer.wellbeing.departures._Usual.is_clear_of", return_value=False):
+        day_by_day = find_departures(figures, concern)
+    assert find_departures(figures, concern) == day_by_day

@@ -3,16 +3,20 @@ import sqlite3
 from contextlib import closing
 from zoneinfo import ZoneInfo
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from streamer.errors import StreamerError
 from streamer.events import Alert, Status, utc
-from streamer.wellbeing.diary import Diary, erase_days, read_days
+from streamer.wellbeing import store
+from streamer.wellbeing.diary import Diary
 from streamer.wellbeing.review import Period, review_rooms
-from streamer.wellbeing.store import diary_path
-from tests.streamer.web.ward import utterance
+from streamer.wellbeing.store import days_as_json, diary_path, erase_days, read_days
+from tests.streamer.web.ward import store_months, utterance
+from tests.streamer.wellbeing.simulation import Story
 
 ROME = "Europe/Rome"
 
@@ -86,6 +90,12 @@ def test_time_not_listening_is_not_counted(tmp_path, state):
     assert sum(write(tmp_path, events)[0].listened_s) == 1200
 
 
+def test_time_in_which_sound_was_dropped_is_not_counted(tmp_path):
+    events = enumerate(statuses(NOON, NOON + 601))
+    overloaded = [replace(status, lost_samples=8000 * max(n - 10, 0)) for n, status in events]
+    assert sum(write(tmp_path, overloaded)[0].listened_s) == 300
+
+
 @pytest.mark.parametrize("jump", [-86400, 86400])
 def test_a_jump_of_the_clock_adds_no_listening(tmp_path, jump):
     days = write(tmp_path, statuses(NOON, NOON + 61) + statuses(NOON + jump, NOON + jump + 61))
@@ -143,9 +153,14 @@ def test_erasing_leaves_no_trace_and_a_running_diary_does_not_bring_it_back(tmp_
     assert diary_path(tmp_path).stat().st_mode & 0o077 == 0
 
 
-def test_a_full_disk_loses_nothing(tmp_path, caplog):
-    with closing(Diary(tmp_path, ROME)) as diary:
-        diary._database.execute("PRAGMA max_page_count = 1")
+def test_a_full_disk_loses_nothing(tmp_path, caplog, monkeypatch):
+    def connect_without_room(data_dir, connect=store.connect):
+        database = connect(data_dir)
+        database.execute("PRAGMA max_page_count = 1")
+        return database
+
+    with closing(Diary(tmp_path, ROME)) as diary, monkeypatch.context() as full:
+        full.setattr(store, "connect", connect_without_room)
         diary.add(utterance(f"room-{n}", at=NOON, seq=n) for n in range(1, 101))
         assert diary.last_seq == 0 and "full" in caplog.text
     assert len(read_days(tmp_path)) == 100
@@ -160,11 +175,38 @@ def test_a_damaged_file_is_named_to_a_reader_and_set_aside_by_the_node(tmp_path)
     assert aside.read_bytes().startswith(b"no database")
 
 
-def test_a_damaged_row_costs_that_day_alone(tmp_path):
+@pytest.mark.parametrize("page", [2, 3, 20], ids=["index", "place in the log", "old days"])
+def test_a_damaged_page_costs_its_own_days_and_counts_none_twice(tmp_path, page):
+    store_months(tmp_path, {"room": Story()}, last_seq=7)
+    before = read_days(tmp_path)
+    with diary_path(tmp_path).open("r+b") as file:
+        file.seek(page * 4096)
+        file.write(b"\xff" * 4096)
+    with closing(Diary(tmp_path, ROME)) as diary:
+        assert diary.last_seq >= 7
+    after = read_days(tmp_path)
+    assert len(after) >= len(before) - 8 and all(day in before for day in after)
+    assert len(list(tmp_path.glob("diary.damaged-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "x'7bff'",
+        "NULL",
+        "CAST(x'7bff' AS TEXT)",
+        *(
+            f"json_set(CAST(body AS TEXT), '$.{field}', {value})"
+            for field, value in (("utterances", 0), ("log_f0_sum", 9000), ("speech_s[3]", -900))
+        ),
+    ],
+)
+def test_a_damaged_row_costs_that_day_alone(tmp_path, damage):
     write(tmp_path, [utterance("room", at=NOON - day * 86400, seq=1) for day in range(3)])
     with closing(sqlite3.connect(diary_path(tmp_path))) as database, database:
-        database.execute("UPDATE days SET body = x'7bff' WHERE date = '2026-06-01'")
+        database.execute(f"UPDATE days SET body = {damage} WHERE date = '2026-06-01'")
     assert len(read_days(tmp_path)) == 2
+    assert days_as_json(tmp_path, None, None) == msgspec.json.encode(read_days(tmp_path))
     assert len(write(tmp_path, [utterance("room", at=NOON, seq=2)])) == 3
 
 
@@ -173,7 +215,6 @@ def test_a_newer_format_is_refused_untouched(tmp_path):
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(StreamerError, match="format 99"):
         read_days(tmp_path)
-    with closing(Diary(tmp_path)) as diary:
-        diary.add([utterance("room", seq=1)])
-    assert diary.last_seq == 0
+    with pytest.raises(StreamerError, match="format 99"):  # rather than count from the start again
+        Diary(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["diary.db"]

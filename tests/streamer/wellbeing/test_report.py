@@ -85,7 +85,9 @@ def test_options_choose_the_file_the_rooms_and_the_days(folder, tmp_path):
         (["--source", "withdrwan"], 'Did you mean "withdrawn"'),
         (["--until", "0001-01-01"], "holds no days"),
         (["--until", "01/02/2026"], "--until"),
+        (["--until", "2 january 1999"], "no days up to 1999-01-02"),
         (["--weeks", "0"], "--weeks"),
+        (["-o", "/no/such/folder/report.pdf"], "cannot tell a format"),
         (["-o", "/no/such/folder/report.html"], "No such file"),
     ],
 )
