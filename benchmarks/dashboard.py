@@ -75,20 +75,20 @@ def fill(data_dir: Path) -> None:
 
 
 def time_pages(browser: Browser, url: str, room: str) -> None:
-    print("\nFrom the request to the first live frame, in a new tab with an empty cache")
-    for name, path in {
-        "Rooms": "",
-        "A room": f"room?{room}",
-        "Alerts": "alerts",
-        "Trends, 12 weeks": "trends",
-        "Trends, a year": "trends?weeks=52",
-        "A room's trends, a year": f"trends?weeks=52&{room}",
-    }.items():
+    print("\nFrom the request to the first whole, live frame, in a new tab with an empty cache")
+    for name, path, last_part in (
+        ("Rooms", "", ".tile"),
+        ("A room", f"room?{room}", "#more"),
+        ("Alerts", "alerts", "#cases"),
+        ("Trends, 12 weeks", "trends", "details"),
+        ("Trends, a year", "trends?weeks=52", "details"),
+        ("A room's trends, a year", f"trends?weeks=52&{room}", ".scroll + p"),
+    ):
         times = []
         for _ in range(LOADS):
             with browser.new_context() as context:
                 page = context.new_page()
-                page.add_init_script(f"({WATCH_FOR})('[data-link=live]')")
+                page.add_init_script(f"({WATCH_FOR})('[data-link=live] {last_part}')")
                 time.sleep(1)  # for Chromium to finish opening its window
                 page.goto(url + path)
                 times.append(page.evaluate("shown")[1])

@@ -1,13 +1,13 @@
 """Keeps other sites, open in the same browser, from reading or steering the dashboard."""
 
-from aiohttp import hdrs, web
+from aiohttp import HttpVersion11, hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
 from streamer.endpoints import is_loopback
 from streamer.web.settings import WebSettings
 
-PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -31,7 +31,7 @@ def guard(settings: WebSettings) -> Middleware:
             own = public
         else:  # such as another site's name, pointed at this machine
             raise web.HTTPForbidden(text="Not this dashboard's name. See `public_url` in [web].")
-        if not public and any(name in request.headers for name in PROXY_HEADERS):
+        if not public and _is_proxied(request):
             raise web.HTTPForbidden(text="Behind a proxy, set `public_url` and `password_file`.")
         origin = request.headers.get(hdrs.ORIGIN)
         only_reads = request.method in ("GET", "HEAD") and hdrs.UPGRADE not in request.headers
@@ -49,6 +49,11 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
     # A stored page would show a room as it once was, and to the next user of a shared phone.
     is_asset = request.path.startswith("/static/")
     response.headers[hdrs.CACHE_CONTROL] = "no-cache" if is_asset else "no-store"
+
+
+def _is_proxied(request: web.Request) -> bool:
+    """A bare `proxy_pass` in nginx adds no header, but speaks HTTP/1.0, as no browser does."""
+    return request.version < HttpVersion11 or any(name in request.headers for name in PROXY_HEADERS)
 
 
 def _is_local(host: str) -> bool:

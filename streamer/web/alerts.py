@@ -1,16 +1,15 @@
 """The history of alerts."""
 
-import asyncio
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import cast
 
 from aiohttp import web
 
-from streamer.errors import StreamerError
 from streamer.events import Alert
 from streamer.rows import csv_line
-from streamer.web.building import BUILDING, Building, Node
+from streamer.web.building import BUILDING, Building, Node, ask_each
 from streamer.web.live import serve
 from streamer.web.pages import download, render
 
@@ -54,8 +53,9 @@ async def page(request: web.Request) -> web.StreamResponse:
 
 async def export(request: web.Request) -> web.Response:
     cases, missing = await _all_cases(request.app[BUILDING], EXPORTED)
-    rows = [COLUMNS, *((name, None, "node_did_not_answer") for name in missing), *map(_row, cases)]
-    return download("alerts", map(csv_line, rows))
+    absent = ((name, None, "node_did_not_answer") for name in missing)
+    rows = chain([COLUMNS], absent, map(_row, cases))
+    return await download("alerts", map(csv_line, rows))
 
 
 def _row(case: Case) -> tuple[str | None, ...]:
@@ -68,30 +68,24 @@ def _row(case: Case) -> tuple[str | None, ...]:
     return alert.node, alert.source, alert.reason, raised, answered, by, cleared, alert.id
 
 
-async def _all_cases(building: Building, wanted: int) -> tuple[list[Case], list[str]]:
-    """The newest cases, and the names of the nodes that did not answer."""
-    cases, missing = [], []
-
-    async def gather(node: Node) -> None:
-        try:
-            cases.extend(await _cases(node, wanted))
-        except StreamerError:
-            missing.append(node.watch.name)
-
-    await asyncio.gather(*map(gather, building.nodes))
-    return sorted(cases, key=lambda case: case.latest.raised_at, reverse=True), sorted(missing)
+async def _all_cases(building: Building, wanted: int) -> tuple[list[Case], dict[str, str]]:
+    """The newest cases, and the nodes that did not answer."""
+    answers, missing = await ask_each(building.nodes, lambda node: _cases(node, wanted))
+    cases = chain(*answers.values())
+    return sorted(cases, key=lambda case: case.latest.raised_at, reverse=True), missing
 
 
 async def _cases(node: Node, wanted: int) -> list[Case]:
     cases: dict[str, Case] = {}
-    before = None
+    before, begun = None, 0
     for _ in range(MOST_BATCHES):
         batch = await node.ask(node.client.history, "alert", None, before, BATCH)
         for alert in cast(list[Alert], batch):
             case = cases.setdefault(alert.id, Case(node, alert))
             if alert.state == "acknowledged":
                 case.acknowledged = alert
-        if len(batch) < BATCH or len(cases) >= wanted:
+            begun += alert.state == "raised" and not alert.repeat
+        if len(batch) < BATCH or begun >= wanted:  # the newest, each read back to its start
             break
         before = batch[-1].seq
     return list(cases.values())

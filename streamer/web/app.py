@@ -1,7 +1,6 @@
 """The dashboard's addresses."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 from aiohttp import web
@@ -30,17 +29,14 @@ logger.addFilter(
 )
 
 
-def make_runner(
-    settings: WebSettings, endpoints: Sequence[str], data_dir: Path | None
-) -> web.AppRunner:
+def make_runner(settings: WebSettings, building: Building, data_dir: Path) -> web.AppRunner:
     app = web.Application(
         middlewares=[guard(settings), explain_errors], client_max_size=LARGEST_BODY_BYTES
     )
     if settings.password_file:
-        tls = bool(settings.certificate or settings.public_url)
-        Login(settings.password_file, tls=tls).add_to(app)
+        Login(settings.password_file, settings, data_dir).add_to(app)
     app[PAGES] = set()
-    app[BUILDING] = building = Building(endpoints, data_dir)
+    app[BUILDING] = building
     app.cleanup_ctx.append(building.following)
     app.on_response_prepare.append(add_headers)
     app.add_routes(

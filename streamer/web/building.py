@@ -1,10 +1,11 @@
-"""The nodes that the dashboard follows. It stores nothing, so what a node erases is gone here."""
+"""The nodes that the dashboard follows. It keeps no copy, so what a node erases is gone here."""
 
 import asyncio
 import hashlib
+import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -16,9 +17,11 @@ from streamer.client import Client
 from streamer.endpoints import Endpoint
 from streamer.errors import NoAnswer, StreamerError
 from streamer.events import Event, Status, Utterance
-from streamer.notices import Notice
+from streamer.notices import Link, Notice
 from streamer.subscriber import subscribe
 from streamer.web.watch import Watch
+
+logger = logging.getLogger(__name__)
 
 RECHECK_S = 10
 CHECK_STEP_S = 0.1
@@ -27,7 +30,7 @@ Answer = TypeVar("Answer")
 
 
 class Node:
-    def __init__(self, endpoint: str, data_dir: Path | None, on_change: Callable[[], None]) -> None:
+    def __init__(self, endpoint: str, data_dir: Path, on_change: Callable[[], None]) -> None:
         # Two nodes may share a name, and a node has none until it is heard.
         self.key = hashlib.sha256(endpoint.encode()).hexdigest()[:8]
         self.watch = Watch(endpoint)
@@ -54,8 +57,12 @@ class Node:
                 await asyncio.sleep(CHECK_STEP_S)
                 due = time.monotonic() - checked_at > (RECHECK_S if self.watch.alerts_known else 1)
                 if due and not self.watch.is_quiet:
-                    with suppress(StreamerError):
+                    try:
                         await self._check()
+                    except StreamerError:
+                        pass  # the tiles say so
+                    except Exception as error:  # such as no descriptor left, which may pass
+                        logger.warning("cannot ask %s: %s", self.watch.name, error)
                     checked_at = time.monotonic()
         finally:
             self._subscription.stop()
@@ -71,8 +78,11 @@ class Node:
 
     async def _check(self) -> None:
         """Learn what came before the subscription: open alerts, and when each room last spoke."""
-        self.watch.expect_state()
-        self.watch.take_state(await self.order(self.client.state))
+        try:
+            self.watch.take_state(await self.order(self.client.state))
+        except Exception:
+            self.watch.alerts_known = False
+            raise
         self._on_change()
         for source, room in list(self.watch.rooms.items()):
             before = room.spoke
@@ -84,17 +94,19 @@ class Node:
     def _relay(self, loop: asyncio.AbstractEventLoop) -> None:
         with self._subscription as items, suppress(RuntimeError):  # the loop closed first
             for item in items:
-                if not isinstance(item, Notice):
-                    loop.call_soon_threadsafe(self._take, item)
+                loop.call_soon_threadsafe(self._take, item)
 
-    def _take(self, event: Event) -> None:
-        self.watch.take(event)
-        if not isinstance(event, Status) or event.seq is not None:  # levels wait for the next tick
+    def _take(self, item: Event | Notice) -> None:
+        if isinstance(item, Link):
+            return
+        self.watch.take(item)
+        if not isinstance(item, Status) or item.seq is not None:  # levels wait for the next tick
             self._on_change()
 
 
 class Building:
-    def __init__(self, endpoints: Sequence[str], data_dir: Path | None) -> None:
+    def __init__(self, endpoints: Sequence[str], data_dir: Path, timezone: str | None) -> None:
+        self.timezone = timezone
         self.viewers: set[asyncio.Event] = set()
         distinct = dict.fromkeys(str(Endpoint.parse(text).reachable()) for text in endpoints)
         self.nodes = [Node(endpoint, data_dir, self._wake_viewers) for endpoint in distinct]
@@ -115,6 +127,24 @@ class Building:
     def _wake_viewers(self) -> None:
         for viewer in self.viewers:
             viewer.set()
+
+
+async def ask_each(
+    nodes: Sequence[Node], question: Callable[[Node], Awaitable[Answer]]
+) -> tuple[dict[Node, Answer], dict[str, str]]:
+    """The answers, and the name of each node that gave none, with why in words that follow it."""
+    answers, missing = {}, {}
+
+    async def ask(node: Node) -> None:
+        try:
+            answers[node] = await question(node)
+        except NoAnswer:
+            missing[node.watch.name] = "is not answering"
+        except StreamerError as error:
+            missing[node.watch.name] = f"has a fault ({str(error).rstrip('.')})"
+
+    await asyncio.gather(*map(ask, nodes))
+    return answers, dict(sorted(missing.items()))
 
 
 BUILDING = web.AppKey("building", Building)

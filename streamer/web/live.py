@@ -42,10 +42,8 @@ async def serve(
     if hdrs.UPGRADE in request.headers:
         return await _keep_up(request, building, regions)
     filled = {name: Markup(await region()) for name, region in regions.items()}
-    has_login = request.app.get(HAS_LOGIN, False)
-    html = render(
-        template, regions=filled, later=LATER, has_login=has_login, path=request.path, **values
-    )
+    values |= {"has_login": request.app.get(HAS_LOGIN, False), "path": request.path}
+    html = render(template, regions=filled, later=later and LATER, **values)
     if later is None:
         return web.Response(text=html, content_type="text/html")
 

@@ -1,6 +1,6 @@
-"""One password for the staff. Changing it signs everybody out; a restart signs out nobody."""
+"""Signing in and out, with one password for the staff."""
 
-import hashlib
+import asyncio
 import hmac
 import stat
 import time
@@ -8,16 +8,19 @@ import unicodedata
 from collections import deque
 from pathlib import Path
 
-from aiohttp import web
+from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 from msgspec import Struct
 
+from streamer.endpoints import is_loopback
 from streamer.errors import StreamerError
 from streamer.web.pages import HAS_LOGIN, read_form, respond
+from streamer.web.settings import WebSettings
+from streamer.web.tokens import Tokens
 
-COOKIE = "quaver"
 SHORTEST_PASSWORD = 12
-SESSION_S = 30 * 86400  # since the last page was opened
+COOKIE_S = 400 * 86400  # the longest that browsers allow; it is the server that ends a login
+RECHECK_S = 1
 TRIES_A_MINUTE = 5  # for one address
 TRIES_A_MINUTE_IN_ALL = 100
 
@@ -27,75 +30,83 @@ class _Form(Struct):
 
 
 class Login:
-    def __init__(self, password_file: Path, *, tls: bool) -> None:
+    def __init__(self, password_file: Path, settings: WebSettings, data_dir: Path) -> None:
         self._password = _read_password(password_file)
-        self._tls = tls
-        # Slow to derive, so that a stolen cookie is of little help in guessing the password.
-        self._key = hashlib.pbkdf2_hmac("sha256", self._password, b"quaver dashboard", 200_000)
-        self._failures: deque[tuple[float, str | None]] = deque()
+        self._tls = bool(settings.certificate or settings.public_url)
+        self._cookie = f"quaver-{settings.port or 0}"  # browsers share cookies among a host's ports
+        self._tokens = Tokens(data_dir / "logins", self._password)
+        self._failures: deque[tuple[float, str]] = deque()
 
     def add_to(self, app: web.Application) -> None:
-        @web.middleware
-        async def require(request: web.Request, handler: Handler) -> web.StreamResponse:
-            if request.path == "/login" or request.path.startswith("/static/"):
-                return await handler(request)
-            if not self._is_signed_in(request):
-                if request.method != "GET":
-                    raise web.HTTPUnauthorized(text="Reload the page and sign in again.")
-                raise web.HTTPSeeOther("/login")
-            response = await handler(request)
-            if request.path == "/" and not response.prepared:
-                self._sign_in(response)
-            return response
-
         app[HAS_LOGIN] = True
-        app.middlewares.append(require)
+        app.middlewares.append(self._require)
         app.router.add_get("/login", self._form)
         app.router.add_post("/login", self._attempt)
         app.router.add_post("/logout", self._leave)
+
+    @web.middleware
+    async def _require(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path in ("/login", "/logout") or request.path.startswith("/static/"):
+            return await handler(request)
+        if not self._tokens.use(self._token(request)):
+            if request.method != "GET":
+                raise web.HTTPUnauthorized(text="Reload the page and sign in again.")
+            raise web.HTTPSeeOther("/login")
+        watching = asyncio.create_task(self._hang_up_once_signed_out(request))
+        try:
+            return await handler(request)
+        finally:
+            watching.cancel()
+
+    async def _hang_up_once_signed_out(self, request: web.Request) -> None:
+        """A live page is one long request. It keeps its login going, and ends with it."""
+        while self._tokens.use(self._token(request)):
+            await asyncio.sleep(RECHECK_S)
+        if request.transport:
+            request.transport.abort()
 
     async def _form(self, request: web.Request) -> web.Response:
         return respond("login.html", problem=None)
 
     async def _attempt(self, request: web.Request) -> web.Response:
         form = await read_form(request, _Form)
-        if self._tried_too_often(request.remote):
+        if self._tried_too_often(caller := _caller(request)):
             return respond("login.html", 429, problem="Too many tries. Wait a minute.")
         if not hmac.compare_digest(_as_typed(form.password), self._password):
-            self._failures.append((time.monotonic(), request.remote))
+            self._failures.append((time.monotonic(), caller))
             return respond("login.html", 401, problem="That is not the password.")
+        try:
+            self._tokens.end(self._token(request))
+            token = self._tokens.begin()
+        except (OSError, StreamerError) as error:
+            return respond("login.html", 503, problem=f"The login cannot be stored: {error}")
         response = web.Response(status=303, headers={"Location": "/"})
-        self._sign_in(response)
+        response.set_cookie(
+            self._cookie, token, max_age=COOKIE_S, secure=self._tls, httponly=True, samesite="Lax"
+        )
         return response
 
     async def _leave(self, request: web.Request) -> web.Response:
+        self._tokens.end(self._token(request))
         response = web.Response(status=303, headers={"Location": "/login"})
-        response.del_cookie(COOKIE)
+        response.del_cookie(self._cookie)
         return response
 
-    def _tried_too_often(self, address: str | None) -> bool:
+    def _token(self, request: web.Request) -> str:
+        return request.cookies.get(self._cookie, "")
+
+    def _tried_too_often(self, caller: str) -> bool:
         while self._failures and time.monotonic() - self._failures[0][0] > 60:
             self._failures.popleft()
-        own = sum(address == other for _, other in self._failures)
+        own = sum(caller == other for _, other in self._failures)
         return own >= TRIES_A_MINUTE or len(self._failures) >= TRIES_A_MINUTE_IN_ALL
 
-    def _sign_in(self, response: web.StreamResponse) -> None:
-        ticket = self._ticket(str(int(time.time() + SESSION_S)))
-        response.set_cookie(
-            COOKIE, ticket, max_age=SESSION_S, secure=self._tls, httponly=True, samesite="Lax"
-        )
 
-    def _is_signed_in(self, request: web.Request) -> bool:
-        ticket = request.cookies.get(COOKIE, "")
-        expiry = ticket.partition(".")[0]
-        return (
-            ticket.isascii()
-            and hmac.compare_digest(ticket, self._ticket(expiry))
-            and time.time() < int(expiry)
-        )
-
-    def _ticket(self, expiry: str) -> str:
-        return f"{expiry}.{hmac.new(self._key, expiry.encode(), 'sha256').hexdigest()}"
+def _caller(request: web.Request) -> str:
+    """Behind a proxy, the address that it added last, or one person's slips would lock out all."""
+    peer = request.remote or ""
+    forwarded = request.headers.getall(hdrs.X_FORWARDED_FOR, [peer])[-1]
+    return forwarded.rpartition(",")[2].strip() if is_loopback(peer) else peer
 
 
 def _as_typed(password: str) -> bytes:

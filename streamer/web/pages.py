@@ -33,6 +33,13 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
+async def compile_templates() -> None:
+    """Ahead of the first visitor, and of the first alert."""
+    for name in _templates().list_templates():
+        _templates().get_template(name)
+        await asyncio.sleep(0)
+
+
 def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)
 
@@ -41,9 +48,10 @@ def respond(template: str, status: int = 200, **values: Any) -> web.Response:
     return web.Response(text=render(template, **values), status=status, content_type="text/html")
 
 
-def download(name: str, lines: Iterable[str]) -> web.Response:
+async def download(name: str, lines: Iterable[str]) -> web.Response:
+    text = await asyncio.to_thread("".join, lines)  # live pages go on meanwhile
     return web.Response(
-        body="".join(lines).encode("utf-8-sig"),  # without the mark, Excel misreads accents
+        body=text.encode("utf-8-sig"),  # without the mark, Excel misreads accents
         content_type="text/csv",
         charset="utf-8",
         headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},

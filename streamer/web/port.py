@@ -1,5 +1,7 @@
 """The socket that browsers connect to."""
 
+import errno
+import logging
 import os
 import socket
 import ssl
@@ -9,6 +11,8 @@ from weakref import WeakKeyDictionary
 from streamer.endpoints import is_loopback
 from streamer.errors import StreamerError
 from streamer.web.settings import WebSettings
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8080
 MOST_CONNECTIONS = 400
@@ -41,9 +45,10 @@ def listen(settings: WebSettings) -> socket.socket:
         return _Listener(socket.create_server((host, port), family=family))
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        is_the_port = error.errno in (errno.EADDRINUSE, errno.EACCES)
         raise StreamerError(
             f"the dashboard cannot listen on {settings.host}:{port}: {cause}. "
-            "Choose another port with --web."
+            + ("Choose another port with --web." if is_the_port else "Check `host` in [web].")
         ) from error
 
 
@@ -51,12 +56,25 @@ def tls_context(settings: WebSettings) -> ssl.SSLContext | None:
     if settings.certificate is None:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    _load_certificate(context, settings)
+    return context
+
+
+def renew_certificate(context: ssl.SSLContext, settings: WebSettings) -> None:
+    """A node outlasts its certificate, so take up whatever the files hold now."""
+    try:
+        tls_context(settings)  # a trial: half a pair would spoil the context that is in use
+        _load_certificate(context, settings)
+    except StreamerError as error:
+        logger.warning("the dashboard keeps its old certificate: %s", error)
+
+
+def _load_certificate(context: ssl.SSLContext, settings: WebSettings) -> None:
     try:
         # An empty passphrase, or OpenSSL would wait for one at the terminal.
-        context.load_cert_chain(settings.certificate, settings.private_key, password="")
+        context.load_cert_chain(str(settings.certificate), settings.private_key, password="")
     except OSError as error:
         raise StreamerError(
             f"cannot use {settings.certificate} with {settings.private_key}: {error.strerror}. "
             "They must be a matching pair of PEM files, without a passphrase."
         ) from error
-    return context

@@ -69,7 +69,9 @@ class _RoomView:
         if room is None or room.is_quiet or self._query.before is not None:
             return ""
         await self._marked.refresh()
-        marks = drawing.strip(self._marked.utterances or [], room.now)
+        if self._marked.utterances is None or not self._node.watch.alerts_known:
+            return ""  # an empty strip would say that nobody has spoken
+        marks = drawing.strip(self._marked.utterances, room.now)
         return render("strip.html", marks=marks, minutes=drawing.STRIP_MINUTES)
 
     async def heard(self) -> str:

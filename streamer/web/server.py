@@ -8,20 +8,28 @@ from pathlib import Path
 from typing import Self
 
 from streamer.errors import import_extra
-from streamer.web.port import listen, tls_context
+from streamer.web.port import listen, renew_certificate, tls_context
 from streamer.web.settings import WebSettings
+
+CERTIFICATE_CHECK_S = 3600
 
 
 class Dashboard:
     """Serves the pages for these nodes from when it is entered, at `url`."""
 
     def __init__(
-        self, settings: WebSettings, endpoints: Sequence[str], *, data_dir: Path | None = None
+        self,
+        settings: WebSettings,
+        endpoints: Sequence[str],
+        *,
+        data_dir: Path,
+        timezone: str | None = None,
     ) -> None:
         import_extra("aiohttp", "web", "the dashboard")
         self._settings = settings
         self._endpoints = endpoints
         self._data_dir = data_dir
+        self._timezone = timezone
         self._started: Future[int] = Future()
         self._stopped: Future[None] = Future()
         self._thread = threading.Thread(target=self._run, name="dashboard", daemon=True)
@@ -55,14 +63,22 @@ class Dashboard:
         from aiohttp import web
 
         from streamer.web.app import make_runner
+        from streamer.web.building import Building
+        from streamer.web.pages import compile_templates
 
         tls = tls_context(self._settings)
-        runner = make_runner(self._settings, self._endpoints, self._data_dir)
+        building = Building(self._endpoints, self._data_dir, self._timezone)
+        runner = make_runner(self._settings, building, self._data_dir)
         with listen(self._settings) as listener:
             await runner.setup()
             try:
                 await web.SockSite(runner, listener, ssl_context=tls).start()
                 self._started.set_result(listener.getsockname()[1])
-                await asyncio.wrap_future(self._stopped)
+                await compile_templates()
+                stopped = asyncio.wrap_future(self._stopped)
+                while not stopped.done():
+                    await asyncio.wait([stopped], timeout=CERTIFICATE_CHECK_S)
+                    if tls:
+                        renew_certificate(tls, self._settings)
             finally:
                 await runner.cleanup()

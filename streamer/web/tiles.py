@@ -10,7 +10,7 @@ from streamer.web.building import Building, Node
 from streamer.web.watch import Room
 from streamer.wellbeing.review import by_number
 
-LATE_S = 10
+LATE_S = 5  # a source holds 8 s of sound, and drops what is later than that
 FLOOR_DB = -70
 
 
@@ -76,7 +76,9 @@ def tile_of(node: Node, source: str, place: str = "") -> Tile:
     if room is None:
         return Tile(node.key, place, source, Tone.fault, "Not being heard", "No word from it")
     reasons = {alert.reason for alert in watch.alerts.values() if alert.source == source}
-    tone, state, note = _condition(room, "silent" in reasons)
+    tone, state, note = _condition(room)
+    if tone >= Tone.unsure and (faults := reasons - {"fear"}):
+        tone, state = Tone.fault, words.REASONS[min(faults)]
     if tone >= Tone.unsure and not watch.alerts_known:
         tone, state = Tone.fault, "Cannot check for alerts"
     if "fear" in reasons:
@@ -89,7 +91,7 @@ def tile_of(node: Node, source: str, place: str = "") -> Tile:
     return Tile(node.key, place, source, tone, state, note, level, can_resume)
 
 
-def _condition(room: Room, silent_too_long: bool) -> tuple[Tone, str, str]:
+def _condition(room: Room) -> tuple[Tone, str, str]:
     status, now = room.status, room.now
     if room.is_quiet:
         note = f"No word for {words.duration((now - status.time).total_seconds())}"
@@ -105,9 +107,11 @@ def _condition(room: Room, silent_too_long: bool) -> tuple[Tone, str, str]:
         case "paused":
             return Tone.paused, "Paused", "Until someone resumes it"
         case "silent":
-            return Tone.fault if silent_too_long else Tone.unsure, "No sound", _last_speech(room)
+            return Tone.unsure, "No sound", _last_speech(room)
     if status.lag_s > LATE_S:
         return Tone.fault, "Running late", f"Alerts come {words.duration(status.lag_s)} late"
+    if room.is_patchy:
+        return Tone.unsure, "Sound is breaking up", _last_speech(room)
     return Tone.calm, "Listening", _last_speech(room)
 
 

@@ -1,19 +1,18 @@
 """Days and weeks: the well-being report's figures, as pages and as CSV."""
 
 import asyncio
-from datetime import date
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from streamer.errors import StreamerError
 from streamer.protocol import Name
-from streamer.web.building import BUILDING, Node
+from streamer.web.building import BUILDING, Node, ask_each
 from streamer.web.live import serve
 from streamer.web.pages import download, read_query, render
 from streamer.wellbeing.report import report_csv, report_html
-from streamer.wellbeing.review import Period, Review, flagged_first, review_rooms
+from streamer.wellbeing.review import Period, Review, flagged_first, review_rooms, today_in
 
 LISTED_DAYS = 28
 PERIODS = {2: "2 weeks", 12: "12 weeks", 52: "Year"}
@@ -30,14 +29,14 @@ class _Trends(NamedTuple):
     period: Period
     rooms: list[Review]
     keys: dict[int, str]  # each review's node, by the review's identity
-    missing: list[str]
+    missing: dict[str, str]
 
 
 async def page(request: web.Request) -> web.StreamResponse:
-    query, nodes = _read(request)
+    query, nodes, period = _read(request)
 
     async def findings() -> str:
-        trends = await _gather(query, nodes)
+        trends = await _gather(query, nodes, period)
         return render(
             "findings.html",
             query=query,
@@ -53,8 +52,8 @@ async def page(request: web.Request) -> web.StreamResponse:
 
 async def export(request: web.Request) -> web.Response:
     trends = await _gather(*_read(request))
-    lines = await asyncio.to_thread(list, report_csv(trends.rooms, trends.missing))
-    return download(f"wellbeing-{trends.period.last}", lines)
+    lines = report_csv(trends.rooms, trends.missing)
+    return await download(f"wellbeing-{trends.period.last}", lines)
 
 
 async def report(request: web.Request) -> web.Response:
@@ -64,26 +63,18 @@ async def report(request: web.Request) -> web.Response:
     return web.Response(text=html, content_type="text/html", headers=headers)
 
 
-def _read(request: web.Request) -> tuple[_Query, list[Node]]:
+def _read(request: web.Request) -> tuple[_Query, list[Node], Period]:
     query, building = read_query(request, _Query), request.app[BUILDING]
-    return query, building.nodes if query.node is None else [building.node(query.node)]
+    nodes = building.nodes if query.node is None else [building.node(query.node)]
+    return query, nodes, Period.of_weeks(query.weeks, today_in(building.timezone))
 
 
-async def _gather(query: _Query, nodes: list[Node]) -> _Trends:
-    period = Period.of_weeks(query.weeks, date.today())
-    rooms, keys, missing = [], {}, []
+async def _gather(query: _Query, nodes: list[Node], period: Period) -> _Trends:
 
     def review(node: Node) -> list[Review]:
         days = node.client.days(query.source, period.history_from)
         return review_rooms(node.watch.name, days, period)
 
-    async def gather(node: Node) -> None:
-        try:
-            for room in await node.ask(review, node):
-                rooms.append(room)
-                keys[id(room)] = node.key
-        except StreamerError:
-            missing.append(node.watch.name)
-
-    await asyncio.gather(*map(gather, nodes))
-    return _Trends(period, flagged_first(rooms), keys, sorted(missing))
+    answers, missing = await ask_each(nodes, lambda node: node.ask(review, node))
+    keys = {id(room): node.key for node, rooms in answers.items() for room in rooms}
+    return _Trends(period, flagged_first(chain(*answers.values())), keys, missing)

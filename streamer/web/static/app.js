@@ -15,7 +15,8 @@ let visits = 0;
 let callsMovedAt = -Infinity;
 
 localise(document);
-const link = new Link(showRegions, announce);
+setInterval(localise, 60000, document); // after midnight, "23:50" needs its day
+const link = new Link(shown, showRegions, announce);
 
 function showRegions(regions) {
   const focused = document.activeElement;
@@ -75,7 +76,7 @@ async function visit(url, { shows, remember }) {
   pageTitle = page.title;
   for (const id of ["nav", "calls"]) morph($(id), page.getElementById(id));
   $("page").replaceWith(page.getElementById("page"));
-  link.open();
+  link.open(shown);
   if (!shows) scrollTo(0, 0);
   $(shows ?? "main").focus({ preventScroll: !shows });
 }

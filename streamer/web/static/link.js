@@ -6,26 +6,28 @@ const RETRY_MS = 1000;
 
 export class Link {
   state = "connecting";
+  #address;
   #socket;
   #heardAt = Date.now(); // the wall clock, which goes on while a phone sleeps
   #triedAt = 0;
 
-  constructor(onRegions, onTick) {
+  constructor(address, onRegions, onTick) {
     this.onRegions = onRegions;
     this.onTick = onTick;
     setInterval(() => this.#check(), 250);
     document.addEventListener("visibilitychange", () => this.#check());
-    this.open();
+    this.open(address);
   }
 
-  open() {
+  // The address of what is on show, which after a failed Back is not the browser's.
+  open(address = this.#address) {
+    this.#address = address;
     if (this.#socket) {
       this.#socket.onmessage = this.#socket.onclose = null;
       this.#socket.close();
     }
     this.#triedAt = Date.now();
-    const { protocol, host, pathname, search } = location;
-    this.#socket = new WebSocket(`${protocol.replace("http", "ws")}//${host}${pathname}${search}`);
+    this.#socket = new WebSocket(location.origin.replace("http", "ws") + address);
     this.#socket.onmessage = ({ data }) => {
       this.onRegions(JSON.parse(data));
       this.#heardAt = Date.now();

@@ -1,10 +1,15 @@
-import subprocess
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamer.node import Node
-from tests.streamer.web.ward import CHROMIUM, OFFLINE, PASSWORD, dashboard_of, ward_settings
+from tests.streamer.web.ward import (
+    CHROMIUM,
+    OFFLINE,
+    PASSWORD,
+    dashboard_of,
+    make_certificate,
+    ward_settings,
+)
 
 PATIENCE_MS = 30_000
 
@@ -47,10 +52,7 @@ def dashboard(node):
 def secrets(tmp_path_factory):
     """Settings for a login and TLS."""
     folder = tmp_path_factory.mktemp("secrets")
-    files = {name: folder / name for name in ("password_file", "certificate", "private_key")}
+    files = {"password_file": folder / "password", **make_certificate(folder)}
     files["password_file"].touch(0o600)
     files["password_file"].write_text(f"{PASSWORD}\r\n", encoding="utf-8-sig")  # as Notepad does
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=ward -addext subjectAltName=IP:127.0.0.1"
-    command = ["openssl", *request.split(), "-out", "certificate", "-keyout", "private_key"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return files

@@ -1,12 +1,17 @@
 """Who is let in, and what bad requests get."""
 
 import http.client
+import os
 import re
+import shutil
 import socket
 import ssl
 import unicodedata
 from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
 from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -15,10 +20,16 @@ from hypothesis import strategies as st
 from streamer.errors import StreamerError
 from streamer.node import Node
 from streamer.settings import load_settings
-from streamer.web import app, live, port
+from streamer.web import app, live, port, server
 from streamer.web.server import Dashboard
 from streamer.web.settings import WebSettings
-from tests.streamer.web.ward import PASSWORD, dashboard_of, wait_until, ward_settings
+from tests.streamer.web.ward import (
+    PASSWORD,
+    dashboard_of,
+    make_certificate,
+    wait_until,
+    ward_settings,
+)
 
 PAGES = ["/", "/room", "/alerts", "/alerts.csv", "/trends", "/trends.csv", "/report"]
 BUTTONS = ["/acknowledge", "/pause", "/resume"]
@@ -68,8 +79,13 @@ def ask(dashboard, path, form=None, **headers):
         return response
 
 
-def sign_in(dashboard, password=PASSWORD):
-    return ask(dashboard, "/login", {"password": password}, Host="ward.example", Origin=PUBLIC)
+def sign_in(dashboard, password=PASSWORD, **headers):
+    form = {"password": password}
+    return ask(dashboard, "/login", form, Host="ward.example", Origin=PUBLIC, **headers)
+
+
+def cookie_of(response):
+    return response.getheader("Set-Cookie").partition(";")[0]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +111,9 @@ def test_another_site_can_neither_press_nor_listen(node, dashboard, room, origin
 def test_a_proxy_without_a_login_is_refused(dashboard):
     response = ask(dashboard, "/", **{"X-Forwarded-For": "192.0.2.7"})
     assert response.status == 403 and "password_file" in response.text
+    with socket.create_connection(("127.0.0.1", dashboard.port), 30) as link:
+        link.sendall(b"GET / HTTP/1.0\r\nHost: 127.0.0.1:8080\r\nConnection: close\r\n\r\n")
+        assert b" 403 " in link.recv(99)  # as a bare `proxy_pass` asks
 
 
 def test_pages_are_neither_stored_nor_framed(dashboard):
@@ -105,37 +124,55 @@ def test_pages_are_neither_stored_nor_framed(dashboard):
 
 
 def test_behind_a_proxy_everything_needs_the_login(proxied, room):
-    for cookie in (None, "quaver=", "quaver=9999999999.00", "quaver=é.é"):
+    for cookie in (None, "quaver-0=", "quaver-0=../diary.db", "quaver-0=é.é"):
         for path in [*PAGES, "/static/../trends"]:
             assert ask(proxied, path, Cookie=cookie).status in (303, 403, 404)
         assert ask(proxied, "/", Cookie=cookie, **UPGRADE).status == 303
         assert {ask(proxied, path, room, Cookie=cookie).status for path in BUTTONS} == {401}
     cookie = sign_in(proxied, unicodedata.normalize("NFD", PASSWORD)).getheader("Set-Cookie")
-    assert "Secure" in cookie
+    assert cookie.startswith("quaver-0=") and "Secure" in cookie
     headers = {"Cookie": cookie.partition(";")[0], "Origin": PUBLIC, **UPGRADE}
     assert ask(proxied, "/", Host="ward.example", **headers).status == 101
     assert ask(proxied, "/", Host="other.example", **headers).status == 403
 
 
 def test_a_login_outlives_a_restart_but_not_its_password_or_its_month(
-    node, proxied, secrets, tmp_path, monkeypatch
+    node, proxied, secrets, tmp_path
 ):
-    cookie = sign_in(proxied).getheader("Set-Cookie").partition(";")[0]
+    cookie = cookie_of(sign_in(proxied))
     changed = tmp_path / "password"
     changed.touch(0o600)
     changed.write_text("another password altogether")
     for file, status in ((secrets["password_file"], 200), (changed, 303)):
         with dashboard_of(node, password_file=file) as restarted:
             assert ask(restarted, "/", Cookie=cookie).status == status
-    monkeypatch.setattr("streamer.web.login.SESSION_S", -1)
-    expired = sign_in(proxied).getheader("Set-Cookie").partition(";")[0]
-    assert ask(proxied, "/", Cookie=expired).status == 303
+    for unused_days, status in ((29, 200), (29, 200), (31, 303)):
+        for file in (node.settings.data_dir / "logins").iterdir():
+            os.utime(file, (0, file.stat().st_mtime - unused_days * 86400))
+        assert ask(proxied, "/alerts", Cookie=cookie).status == status
+
+
+def test_signing_out_ends_that_login_and_its_live_pages_for_good(node, proxied, secrets):
+    cookie, other = cookie_of(sign_in(proxied)), cookie_of(sign_in(proxied))
+    with closing(http.client.HTTPConnection("127.0.0.1", proxied.port, timeout=30)) as link:
+        link.request("GET", "/", headers={"Origin": PUBLIC, "Cookie": cookie, **UPGRADE})
+        page = link.sock
+        assert b" 101 " in page.recv(99)
+        ask(proxied, "/logout", {}, Cookie=cookie)
+        with suppress(ConnectionError):
+            wait_until(lambda: not page.recv(99_999), timeout_s=15)  # before its heartbeat would
+    with dashboard_of(node, password_file=secrets["password_file"]) as restarted:
+        for dashboard in (proxied, restarted):
+            assert ask(dashboard, "/", Cookie=cookie).status == 303
+            assert ask(dashboard, "/", Cookie=other).status == 200
 
 
 def test_guessing_is_slowed_and_signs_nobody_out(proxied):
-    cookie = sign_in(proxied).getheader("Set-Cookie").partition(";")[0]
+    cookie = cookie_of(sign_in(proxied))
     assert [sign_in(proxied, f"guess {n}").status for n in range(6)] == [401] * 5 + [429]
     assert sign_in(proxied).status == 429
+    assert sign_in(proxied, **{"X-Forwarded-For": "192.0.2.7, 127.0.0.1"}).status == 429
+    assert sign_in(proxied, **{"X-Forwarded-For": "192.0.2.7"}).status == 303
     assert ask(proxied, "/", Cookie=cookie).status == 200
 
 
@@ -149,6 +186,24 @@ def test_its_own_tls_shows_the_certificate_and_speaks_no_plain_http(node, secret
             assert link.getresponse().status == 200
         with pytest.raises(ConnectionError):
             ask(dashboard, "/login")
+
+
+def test_a_renewed_certificate_is_taken_up_and_half_of_one_is_not(
+    node, secrets, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(server, "CERTIFICATE_CHECK_S", 0.05)
+    renewed = make_certificate(tmp_path)
+    files = {name: Path(shutil.copy(secrets[name], tmp_path / f"{name}.pem")) for name in renewed}
+    with dashboard_of(node, **files) as dashboard:
+
+        def shown():
+            return ssl.get_server_certificate(("127.0.0.1", dashboard.port), timeout=30)
+
+        renewed["private_key"].replace(files["private_key"])
+        wait_until(lambda: "keeps its old certificate" in caplog.text)
+        assert shown() == secrets["certificate"].read_text()
+        renewed["certificate"].replace(files["certificate"])
+        wait_until(lambda: shown() == files["certificate"].read_text())
 
 
 @pytest.mark.parametrize(
@@ -257,6 +312,38 @@ def test_malformed_http_harms_nobody_and_fills_no_journal(dashboard, caplog):
                 assert re.match(rb"HTTP/1\.\d 4", link.recv(99)), request[:40]
     assert ask(dashboard, "/").status == 200
     assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        b"\x81\x82\0\0\0\0\xff\xfe",
+        b"\x83\x80\0\0\0\0",
+        b"\x82\xff\0\0\1\0\0\0\0\0\0\0\0\0",
+        b"\x80\x81\0\0\0\0a",
+    ],
+    ids=["not text", "unknown kind", "a terabyte", "an end without a start"],
+)
+def test_a_malformed_message_closes_its_live_page_alone(dashboard, caplog, frame):
+    with closing(http.client.HTTPConnection("127.0.0.1", dashboard.port, timeout=30)) as link:
+        link.request("GET", "/", headers={"Origin": dashboard.url[:-1], **UPGRADE})
+        assert b" 101 " in link.sock.recv(99)
+        link.sock.sendall(frame)
+        with suppress(ConnectionError):
+            wait_until(lambda: not link.sock.recv(99_999), timeout_s=15)
+    assert ask(dashboard, "/").status == 200
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])  # 25 hours apart
+def test_trends_end_on_the_wards_own_today(node, zone):
+    def today():
+        return str(datetime.now(ZoneInfo(zone)).date())
+
+    options = {"data_dir": node.settings.data_dir, "timezone": zone}
+    with Dashboard(WebSettings(0), [node.endpoint], **options) as dashboard:
+        before, name = today(), ask(dashboard, "/trends.csv").getheader("Content-Disposition")
+    assert before in name or today() in name
 
 
 def test_pages_past_the_limit_are_refused_and_closed_ones_make_room(node, monkeypatch):

@@ -1,11 +1,13 @@
 """Nothing that has gone quiet may look calm. Each command runs as a process of its own."""
 
 import signal
+import threading
 from contextlib import ExitStack
 
 from playwright.sync_api import expect
 
 from streamer.datadir.keys import Keyring
+from streamer.errors import StreamerError
 from streamer.node import Node
 from streamer.settings import SourceSettings
 from tests.streamer.web.ward import (
@@ -54,6 +56,39 @@ def test_a_page_whose_script_never_ran_is_not_calm(page, dashboard):
     page.goto(dashboard.url)
     expect(page.locator("#connecting")).to_be_visible()
     expect_nothing_calm(page)
+
+
+def test_the_tiles_stay_live_after_going_back_failed(page, node):
+    port = free_port()
+    with dashboard_of(node, port=port) as dashboard:
+        page.goto(dashboard.url + "alerts")
+        page.get_by_role("link", name="Rooms").click()
+        expect(page.locator(".tile")).to_contain_text(["Listening"] * 2)
+    page.go_back()
+    expect(page.locator("#problem")).to_contain_text("no connection")
+    node.monitor.pause("room-2", 600)
+    with dashboard_of(node, port=port):
+        expect(page.locator(".tile")).to_contain_text(["Paused", "Listening"])
+
+
+def test_alerts_do_not_wait_for_slow_trends_and_a_damaged_diary_is_named(
+    page, node, dashboard, monkeypatch
+):
+    released = threading.Event()
+
+    def slow_and_damaged(*_):
+        released.wait(60)
+        raise StreamerError("cannot read diary.db.")
+
+    wait_until(lambda: "Listening" in page.request.get(dashboard.url).text())
+    monkeypatch.setattr("streamer.client.Client.days", slow_and_damaged)
+    page.goto(dashboard.url + "trends", wait_until="commit")
+    node.monitor.submit(utterance("room-2", fear=0.9), alarming=True)
+    try:
+        expect(page.locator("[data-link=live] .call")).to_be_visible()
+    finally:
+        released.set()
+    expect(page.locator("#page")).to_contain_text("ward-a has a fault (cannot read diary.db)")
 
 
 def test_one_of_many_nodes_starts_late_dies_and_returns(page, node, tmp_path):

@@ -1,12 +1,16 @@
 """States that are slow or hard to cause in a running node."""
 
 from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 from msgspec.structs import replace
 
-from streamer.events import Alert, Status, utc
+from streamer.events import Alert, Reason, Status, utc
+from streamer.notices import Gap
 from streamer.protocol import NodeState
+from streamer.sources.ring import CAPACITY_S
+from streamer.web import words
 from streamer.web.tiles import Tone, survey
 from streamer.web.watch import QUIET_S, Watch
 from tests.streamer.web.ward import utterance
@@ -54,11 +58,31 @@ def test_ages_go_by_the_nodes_clock(watch):
 
 @pytest.mark.parametrize(
     "change",
-    [{"state": state} for state in ("paused", "silent", "input_lost", "stopped")] + [{"lag_s": 30}],
+    [
+        *({"state": state} for state in ("paused", "silent", "input_lost", "stopped")),
+        {"lag_s": 0.9 * CAPACITY_S},  # about as late as an overloaded node ever gets
+        {"lost_samples": 16000},
+    ],
 )
 def test_only_a_room_that_is_heard_in_time_is_calm(watch, change):
     watch.take(replace(STATUS, **change))
     assert look(watch).tiles[0].tone is not Tone.calm
+
+
+def test_a_dead_microphone_is_not_calm_in_the_minute_after_a_restart(watch):
+    watch.take(replace(ALERT, reason="silent", state="acknowledged"))
+    assert look(watch).tiles[0].tone is Tone.fault
+
+
+def test_a_room_is_not_calm_after_missed_events_until_its_node_has_answered(watch):
+    watch.take(Gap("n", 5, 9, "unreachable"))
+    assert look(watch).tiles[0].tone is Tone.fault
+    watch.take_state(NodeState("n", 9, [STATUS], []))
+    assert look(watch).tiles[0].tone is Tone.calm
+
+
+def test_every_reason_has_its_words():
+    assert set(words.REASONS) == set(words.ADVICE) == set(get_args(Reason))
 
 
 def test_one_room_falls_quiet_and_goes_once_its_node_disowns_it(watch):
@@ -82,7 +106,6 @@ def test_a_room_is_not_calm_until_its_open_alerts_are_known():
 
 @pytest.mark.parametrize(("answered", "overtaking"), [([], "raised"), ([ALERT], "acknowledged")])
 def test_an_answer_does_not_undo_an_event_that_overtook_it(watch, answered, overtaking):
-    watch.expect_state()
     watch.take(replace(ALERT, seq=6, state=overtaking))
     watch.take_state(NodeState("n", 5, [STATUS], answered))
     assert len(look(watch).calls) == (overtaking == "raised")

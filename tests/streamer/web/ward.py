@@ -91,6 +91,13 @@ def store_months(data_dir, stories, *, count=182, last_seq=0, **options):
     database.close()
 
 
+def make_certificate(folder):
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=ward -addext subjectAltName=IP:127.0.0.1"
+    command = ["openssl", *request.split(), "-out", "certificate", "-keyout", "private_key"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return {name: folder / name for name in ("certificate", "private_key")}
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
