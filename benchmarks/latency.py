@@ -1,8 +1,9 @@
 """From the end of speech at a microphone to a subscriber in another process.
 
 Sentences from RAVDESS are played into tools/virtual-mic. Speech ends with the last 10 ms that
-lie within 30 dB of the sentence's loudest. A second recorder on the same microphone tells when
-that sample was there to be heard, so none of Quaver's own clocks is trusted.
+lie within 30 dB of the sentence's loudest, which can be a stray sound well after the voice. A
+second recorder on the same microphone tells when that sample was there to be heard, so none of
+Quaver's own clocks is trusted.
 """
 
 import subprocess
@@ -74,11 +75,15 @@ def to_subscriber(bench: Bench) -> None:
                     arrivals.append(time.monotonic())
             witness.recorder.terminate()
             witness.join()
-    delays = []
+    delays, early = [], 0
     for end in map(witness.moment_of, ends):
-        delays += [arrival - end for arrival in arrivals if 0 < arrival - end < 1.3][-1:]
+        waits = [arrival - end for arrival in arrivals if -0.5 < arrival - end < 1.3]
+        delays += [wait for wait in waits[-1:] if wait > 0]
+        early += bool(waits) and waits[-1] <= 0
     median = float(np.median(delays))
     show("median", f"{median:.3f} s over {len(delays)} of {len(ends)}", "0.45 s", median <= 0.45)
+    show("left out: decided before a last stray sound", f"{early}")
+    show("left out: no utterance", f"{len(ends) - len(delays) - early}")
     show("slowest", f"{max(delays):.3f} s")
 
 

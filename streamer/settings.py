@@ -3,6 +3,7 @@
 import socket
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
@@ -69,6 +70,10 @@ class SourceSettings(_Table, frozen=True):
         if self.loop and self.file in (None, STDIN):
             raise StreamerError("`loop` goes with `file`.")
 
+    @property
+    def is_piped(self) -> bool:
+        return self.file is not None and (self.file == STDIN or self.file.is_fifo())
+
 
 class AlertSettings(_Table, frozen=True):
     repeat_s: Annotated[float, Meta(ge=1, le=86400)] = 60
@@ -92,6 +97,10 @@ class MqttSettings(_Table, frozen=True):
         check_url(self.url, ("mqtts", "mqtt"))
         if (self.ca_file or self.certificate) and not self.url.lower().startswith("mqtts"):
             raise StreamerError("certificates need TLS: start the URL with mqtts://")
+        if self.private_key and not self.certificate:
+            raise StreamerError("`private_key` goes with `certificate`.")
+        if self.password_file and not (self.username or urlsplit(self.url).username):
+            raise StreamerError("`password_file` goes with `username`.")
 
 
 class WebhookSettings(_Table, frozen=True):
@@ -102,6 +111,8 @@ class WebhookSettings(_Table, frozen=True):
     @checked
     def __post_init__(self) -> None:
         check_url(self.url, ("https", "http"))
+        if self.ca_file and not self.url.lower().startswith("https"):
+            raise StreamerError("`ca_file` needs TLS: start the URL with https://")
 
 
 class MetricsSettings(_Table, frozen=True):

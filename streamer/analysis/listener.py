@@ -48,6 +48,7 @@ class Listener(threading.Thread):
         self._state: State | None = None
         self._position_s = 0.0  # counted in samples, so the wall clock may jump
         self._captured_at = 0.0  # when the sample at that position came in
+        self._hush_s = 0.0  # like the room's `zeros_s`, but only since the last interruption
         self._levels: deque[tuple[float, float]] = deque()
         self._complained = -_COMPLAIN_EVERY_S - 1.0
 
@@ -78,51 +79,51 @@ class Listener(threading.Thread):
                 self._analyzer = None
                 self._go_deaf(f"analysis failed: {error}")
                 time.sleep(1)
-        if self._analyzer:
-            self._publish(self._analyzer.flush())
-        self._room.level_db = self._room.peak_db = None
-        self._room.lag_s, self._room.deaf, self._room.beat = 0, False, None
-        self._enter("stopped")
+        self._room.lag_s, self._room.deaf = 0, False
+        self._interrupt("stopped")
+        self._room.beat = None
 
     def _take(self, chunk: Chunk) -> None:
-        room = self._room
-        samples = np.frombuffer(chunk.data, np.float32).reshape(-1, chunk.channels)
-        analyzer = self._analyzer_for(chunk)
-        if chunk.lost:
-            if not room.deaf:
-                self._complain("%.1f s of sound were lost", chunk.lost / chunk.rate)
-            room.lost_samples += chunk.lost
-            self._publish(analyzer.skip(chunk.lost / chunk.rate))
-        self._position_s += chunk.lost / chunk.rate + chunk.seconds
+        room, paused = self._room, self._room.paused
+        if paused or chunk.lost or self._format != (chunk.rate, chunk.channels):
+            self._cut()
+        if chunk.lost and not room.deaf:
+            self._complain("%.1f s of sound were lost", chunk.lost / chunk.rate)
+        room.lost_samples += chunk.lost
+        start_s = self._position_s + chunk.lost / chunk.rate
+        self._position_s = start_s + chunk.seconds
         self._captured_at = time.monotonic() - self._ring.backlog_s
         room.lag_s = 0 if self._pump.hurried else chunk.seconds + self._ring.backlog_s
-        if room.paused:
-            self._publish(analyzer.skip(chunk.seconds))
-            room.zeros_s = 0
+        if paused:
+            room.receiving, room.deaf = True, False
             self._interrupt("paused")
         else:
-            readings = analyzer.feed(samples)
-            if samples.any():
-                room.zeros_s, room.has_sounded = 0, True
-            else:
-                room.zeros_s += chunk.seconds
-            self._meter(analyzer)
-            room.receiving, room.deaf, room.problem = True, False, None
-            resumed = self._state not in ("listening", "silent")
-            self._enter("silent" if room.zeros_s >= SILENT_AFTER_S and not resumed else "listening")
-            self._publish(readings)
-        room.receiving, room.deaf = True, False
+            self._analyse(chunk, start_s)
 
-    def _analyzer_for(self, chunk: Chunk) -> Analyzer:
-        if self._analyzer is None or self._format != (chunk.rate, chunk.channels):
-            if self._analyzer:
-                self._publish(self._analyzer.flush())
+    def _analyse(self, chunk: Chunk, start_s: float) -> None:
+        if self._analyzer is None:
             self._analyzer = Analyzer(self._model, rate=chunk.rate, channels=chunk.channels)
+            self._analyzer.skip(start_s)
             self._format = chunk.rate, chunk.channels
-            if self._position_s:
-                self._analyzer.skip(self._position_s)
-        self._analyzer.baseline = self._baseline.current()
-        return self._analyzer
+        room, analyzer = self._room, self._analyzer
+        analyzer.baseline = self._baseline.current()
+        samples = np.frombuffer(chunk.data, np.float32).reshape(-1, chunk.channels)
+        readings = analyzer.feed(samples)
+        if samples.any():
+            room.zeros_s, room.has_sounded, self._hush_s = 0, True, 0
+        else:
+            room.zeros_s += chunk.seconds
+            self._hush_s += chunk.seconds
+        self._meter(analyzer)
+        room.receiving, room.deaf, room.problem = True, False, None
+        self._enter("silent" if self._hush_s >= SILENT_AFTER_S else "listening")
+        self._publish(readings)
+
+    def _cut(self) -> None:
+        """Decide what was being said, and start afresh: no utterance spans a break."""
+        analyzer, self._analyzer = self._analyzer, None
+        if analyzer:
+            self._publish(analyzer.flush())
 
     def _go_deaf(self, problem: str) -> None:
         room = self._room
@@ -130,11 +131,9 @@ class Listener(threading.Thread):
         self._interrupt("paused" if room.paused else "input_lost")
 
     def _interrupt(self, state: State) -> None:
-        """What was being said is decided now: it may be why the input stopped."""
-        if self._analyzer and state != self._state:
-            self._publish(self._analyzer.skip(0))
+        self._cut()  # what was being said may be why the input stopped
         self._room.level_db = self._room.peak_db = None
-        self._room.f0_hz = 0
+        self._room.f0_hz = self._hush_s = 0
         self._enter(state)
 
     def _enter(self, state: State) -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -105,6 +106,8 @@ def main() -> None:
     # Imports make many objects and little garbage, and collecting them at exit takes 0.2 s.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     for logger in map(logging.getLogger, ("streamer", "models")):
         logger.setLevel(logging.INFO)
         logger.handlers = [_Messages()]

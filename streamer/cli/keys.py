@@ -38,8 +38,12 @@ def allow(
     data_dir: DataDirOption = None,
 ) -> None:
     """On a node: let a subscriber in."""
-    _keyring(config, data_dir).allow(name, key, control=control)
-    logger.info("%s may %s", name, "read and control" if control else "read")
+    keyring = _keyring(config, data_dir)
+    keyring.allow(name, key, control=control)
+    rights = "read and control" if control else "read"
+    logger.info("%s may %s the node of %s", name, rights, keyring.data_dir)
+    if not keyring.own():
+        logger.warning("that folder has no key. Is it the node's? Then run `quaver keys new`.")
 
 
 @app.command()

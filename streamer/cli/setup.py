@@ -44,6 +44,7 @@ def doctor(
     from streamer.doctor import examine
     from streamer.names import derive_name
     from streamer.settings import SourceSettings, load_settings
+    from streamer.terminal.interrupts import interruptible
 
     settings = load_settings(config, data_dir=data_dir, model=model)
     if device or not settings.sources:
@@ -53,8 +54,9 @@ def doctor(
         format, [Column("result", width=7), Column("check", width=22), Column("detail")]
     )
     failed = False
-    for finding in examine(settings):
-        writer.write(finding)
-        failed |= finding.result == "FAILED"
+    with interruptible():
+        for finding in examine(settings):
+            writer.write(finding)
+            failed |= finding.result == "FAILED"
     if failed:
         raise Exit(1)

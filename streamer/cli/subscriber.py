@@ -28,13 +28,14 @@ def subscribe(
     """Print the events of one or many nodes, missing none."""
     from streamer import subscriber
     from streamer.net.dial import Dialler
-    from streamer.notices import Link, Notice
+    from streamer.notices import Gap, Link, Notice
     from streamer.settings import load_settings
     from streamer.terminal.lines import LinePrinter, describe
 
     settings = load_settings(config, data_dir=data_dir)
     endpoints = endpoints or [settings.local_endpoint()]
     printer = LinePrinter(format)
+    erasing: set[str] = set()
     with (
         suppress(KeyboardInterrupt),
         subscriber.subscribe(*endpoints, since=since, data_dir=settings.data_dir) as events,
@@ -43,6 +44,11 @@ def subscribe(
             if isinstance(item, Link) and item.node is None:
                 advice = Dialler(item.endpoint, settings.data_dir).advice()
                 logger.warning("still waiting for %s. %s", item.endpoint, advice)
+            elif isinstance(item, Gap) and item.reason == "erased":
+                # One room's events lie scattered among the others', in thousands of gaps.
+                if item.node not in erasing:
+                    logger.warning("%s: %s; later ones go unsaid", item.node, describe(item))
+                erasing.add(item.node)
             elif isinstance(item, Notice) and format is not Format.table:
                 # Programs that read the output expect events alone.
                 logger.warning("%s: %s", item.node, describe(item))

@@ -46,7 +46,7 @@ class Peers(Struct):
 
 class Keyring:
     def __init__(self, data_dir: Path) -> None:
-        self._data_dir = data_dir
+        self.data_dir = data_dir
         self._folder = data_dir / "keys"
         self._own = self._folder / "own.json"
         self.peers_path = self._folder / "peers.json"
@@ -89,8 +89,10 @@ class Keyring:
     def client_keys(self, endpoint: Endpoint) -> tuple[KeyPair, str] | None:
         """This machine's pair and the node's public key, or None for a node without keys."""
         own, node_key = self.own(), self.peers().trusted.get(str(endpoint))
-        address = read_address(self._data_dir)
-        if own and address and address.endpoint == str(endpoint):
+        address = read_address(self.data_dir)
+        # Where this folder's node once published, another that it trusts may do so now.
+        ours = address and address.endpoint == str(endpoint)
+        if own and address and ours and (address.is_running or not node_key):
             return (own, own.public) if address.keys else None
         if own and node_key:
             return own, node_key

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from streamer.doctor import machine, sound
+from streamer.doctor import machine, outputs, sound
 from streamer.doctor.finding import Finding
 from streamer.settings import Settings
 
@@ -12,7 +12,8 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield from sound.check_sources(settings, running)
     yield sound.check_model(settings)
     yield from machine.check_ports(settings, running)
-    yield from machine.check_files(settings)
-    yield from machine.check_outputs(settings)
+    yield from outputs.check_files(settings)
+    yield from outputs.check_extras(settings)
+    yield from outputs.check_outputs(settings)
     yield from machine.check_disk(settings)
     yield machine.check_clock(settings)

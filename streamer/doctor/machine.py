@@ -10,26 +10,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import urlsplit
-
-from msgspec.structs import asdict
 
 from streamer.client import Client
 from streamer.datadir import is_writable, log_path, nearest_existing
 from streamer.datadir.address import read_address
 from streamer.datadir.keys import Keyring
 from streamer.doctor.finding import Finding
-from streamer.endpoints import Endpoint, is_loopback
-from streamer.errors import StreamerError, import_extra
+from streamer.endpoints import Endpoint
+from streamer.errors import StreamerError
 from streamer.log.database import reading
 from streamer.log.reader import LogReader
 from streamer.protocol import NodeState
 from streamer.settings import Settings
-from streamer.urls import host_of
 
 LOW_DISK_MB = 500
 FULL_DISK_MB = 10
-_USUAL_PORTS = {"mqtt": 1883, "mqtts": 8883, "http": 80, "https": 443}
 
 
 def running_node(settings: Settings) -> NodeState | None:
@@ -61,40 +56,6 @@ def check_ports(settings: Settings, running: NodeState | None) -> Iterator[Findi
                 yield Finding("FAILED", f"port {name}", f"{host}:{port}: {cause}. {advice}")
     if settings.uses_keys:
         yield _check_keys(Keyring(settings.data_dir))
-
-
-def check_files(settings: Settings) -> Iterator[Finding]:
-    """The passwords and certificates that the settings name."""
-    for table in ("mqtt", "webhook", "metrics", "web"):
-        values = getattr(settings, table)
-        for key, path in asdict(values).items() if values else ():
-            if isinstance(path, Path) and not os.access(path, os.R_OK):
-                yield Finding("FAILED", f"{table}.{key}", f"cannot read {path}. Does it exist?")
-
-
-def check_outputs(settings: Settings) -> Iterator[Finding]:
-    """Only connects: a test alert would page someone."""
-    for name, output in (("mqtt", settings.mqtt), ("webhook", settings.webhook)):
-        if output is None:
-            continue
-        url, shown = urlsplit(output.url), host_of(output.url)
-        try:
-            if name == "mqtt":
-                import_extra("paho.mqtt.client", "mqtt", "MQTT")
-            socket.create_connection(
-                (url.hostname, url.port or _USUAL_PORTS[url.scheme]), 3
-            ).close()
-        except StreamerError as error:
-            yield Finding("FAILED", name, str(error))
-        except (OSError, UnicodeError) as error:
-            cause = getattr(error, "strerror", None) or "no answer"
-            yield Finding("FAILED", name, f"cannot reach {shown}: {cause}. Check `{name}.url`.")
-        else:
-            if url.scheme.endswith("s") or is_loopback(str(url.hostname)):
-                yield Finding("ok", name, f"{shown} can be reached")
-            else:
-                advice = f"Use {url.scheme}s:// instead."
-                yield Finding("warning", name, f"events go to {shown} unencrypted. {advice}")
 
 
 def check_disk(settings: Settings) -> Iterator[Finding]:

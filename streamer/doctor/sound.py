@@ -13,7 +13,7 @@ from streamer.datadir import baseline_path
 from streamer.doctor.finding import Finding
 from streamer.errors import StreamerError
 from streamer.protocol import NodeState
-from streamer.settings import DEMO, STDIN, Settings, SourceSettings, load_configured_model
+from streamer.settings import DEMO, Settings, SourceSettings, load_configured_model
 from streamer.sources.inputs import open_sound
 
 SAMPLE_S = 3.0
@@ -25,10 +25,15 @@ _FRAME_S = 0.05
 
 def check_sources(settings: Settings, running: NodeState | None) -> Iterator[Finding]:
     held = {status.source: status for status in running.sources} if running else {}
+    rooms: dict[object, str] = {}
     for source in settings.sources:
         name = f"input {source.name}"
+        heard = source.device, source.url, source.channel
+        if not source.file and (twin := rooms.setdefault(heard, source.name)) != source.name:
+            advice = "Give each its own `device`, `url` or `channel`."
+            yield Finding("warning", f"room {source.name}", f"it hears what {twin} does. {advice}")
         try:
-            if source.file != STDIN:
+            if not source.is_piped:  # its samples can be read only once
                 samples, rate = _sample(source)
                 yield Finding("ok", name, f"{rate} Hz, {samples.shape[1]} channel(s)")
                 yield from judge_sound(source.name, samples, rate)

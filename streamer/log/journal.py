@@ -25,6 +25,7 @@ TAIL_EVENTS = 10_000
 _PATIENCE_S = 0.5  # for retention or `quaver erase` to finish a batch
 
 Value = TypeVar("Value")
+Notes = dict[str, tuple[str | None, bytes | None]]  # by key: the source, and JSON unless forgotten
 
 
 class Journal:
@@ -40,13 +41,17 @@ class Journal:
         self._marker = Marker(data_dir)
         self._connection: sqlite3.Connection | None = None
         self._tail: deque[Row] = deque()
-        self._notes: dict[str, tuple[str | None, bytes | None]] = {}
+        self._notes: Notes = {}
         self._unsaved: set[str] = set()
         try:
             stored_seq = self._recover()
         except BaseException:
             self._marker.close()
             raise
+        with suppress(*MALFORMED):
+            rescued = msgspec.msgpack.decode(self._marker.notes, type=Notes)
+            self._notes |= rescued
+            self._unsaved.update(rescued)
         expired = self.recall(EXPIRED_NOTE, int) or 0
         self.last_seq = max(stored_seq, expired, self._marker.last_seq)
         self.log_id = self.recall("log_id", str) or self._marker.log_id or os.urandom(8).hex()
@@ -65,7 +70,7 @@ class Journal:
             self._commit()
         self._marker.write(self.log_id, rows[-1].seq)
         if self.fault:
-            self._marker.sync()
+            self._shelter()
         with self.grown:
             while len(self._tail) > TAIL_EVENTS:
                 self._tail.popleft()
@@ -77,7 +82,7 @@ class Journal:
         """Commit whatever is still waiting."""
         if self._tail or self._unsaved:
             self._commit()
-        self._marker.sync()
+        self._shelter()
 
     def uncommitted(self) -> tuple[int, list[Row]]:
         """The last `seq`, and the rows that only memory holds."""
@@ -125,6 +130,13 @@ class Journal:
                 raise StreamerError(f"cannot open the log {self._path}: {error}") from error
             self._put_aside(error)
             return 0
+
+    def _shelter(self) -> None:
+        """Open alerts and pauses must outlive a restart even while the log refuses them."""
+        with self.grown:
+            unsaved = {key: self._notes[key] for key in self._unsaved} if self.fault else {}
+        self._marker.keep(msgspec.msgpack.encode(unsaved) if unsaved else b"")
+        self._marker.sync()
 
     def _commit(self) -> None:
         try:

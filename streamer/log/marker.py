@@ -1,17 +1,20 @@
-"""A small file that locks the log, and remembers its last `seq` when the log itself cannot.
+"""A small file that locks the log, and remembers what matters most when the log itself cannot.
 
-It is overwritten in place, which needs no free space.
+It takes its space early and is overwritten in place, which works on a full disk.
 """
 
 import fcntl
 import os
 import re
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from streamer.errors import StreamerError
 
 _RECORD = re.compile(rb"1 ([0-9a-f]{16}) ([0-9]{15})\n")
+_NOTES_AT = 4096  # in another sector than the record
+_NOTES_BYTES = 60_000  # compressed, which is several alerts for each of the most sources
 
 
 class Marker:
@@ -34,11 +37,21 @@ class Marker:
         self.log_id = record[1].decode() if record else None
         self.last_seq = int(record[2]) if record else 0
         self._synced = True
+        with suppress(OSError):
+            os.posix_fallocate(self._descriptor, 0, _NOTES_AT + _NOTES_BYTES)
+        self.notes = b""
+        with suppress(zlib.error):  # none, or torn by a power cut
+            self.notes = zlib.decompress(os.pread(self._descriptor, _NOTES_BYTES, _NOTES_AT))
 
     def write(self, log_id: str, last_seq: int) -> None:
-        with suppress(OSError):  # events must go out regardless
-            os.pwrite(self._descriptor, f"1 {log_id} {last_seq:015d}\n".encode(), 0)
-            self._synced = False
+        self._put(f"1 {log_id} {last_seq:015d}\n".encode(), 0)
+
+    def keep(self, notes: bytes) -> None:
+        """Hold these for the next start, in place of any before."""
+        if notes != self.notes:
+            self.notes = notes
+            self._put(zlib.compress(notes).ljust(_NOTES_BYTES, b"\0"), _NOTES_AT)
+            self.sync()
 
     def sync(self) -> None:
         if not self._synced:
@@ -48,3 +61,8 @@ class Marker:
 
     def close(self) -> None:
         os.close(self._descriptor)
+
+    def _put(self, content: bytes, offset: int) -> None:
+        with suppress(OSError):  # events must go out regardless
+            os.pwrite(self._descriptor, content, offset)
+            self._synced = False

@@ -91,15 +91,15 @@ class LogReader:
             rows = connection.execute("SELECT DISTINCT source FROM events") if connection else []
             return {source for (source,) in rows if source}
 
-    def of_source(self, source: str) -> Iterator[bytes]:
-        """The JSON of every stored event of one source, in order."""
+    def of_source(self, source: str) -> Iterator[bytes | None]:
+        """The JSON of every stored event of one source, in order; None for a damaged one."""
         with self._connection() as connection:
             if connection:
                 query = (
                     "SELECT seq, crc, body FROM events NOT INDEXED WHERE source = ? ORDER BY seq"
                 )
-                rows = connection.execute(query, (source,))
-                yield from (body for seq, crc, body in rows if _intact(seq, crc, body))
+                for seq, crc, body in connection.execute(query, (source,)):
+                    yield body if _intact(seq, crc, body) else None
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection | None]:

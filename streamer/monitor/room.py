@@ -17,7 +17,7 @@ class Room:
     receiving: bool = False  # samples are arriving
     deaf: bool = False  # none have, or none could be analysed, for too long
     problem: str | None = None
-    zeros_s: float = 0  # of exact zeros, up to now
+    zeros_s: float = 0  # of exact zeros since the last sound, across pauses and outages
     has_sounded: bool = False  # anything but zeros since the node started
     level_db: float | None = None
     peak_db: float | None = None  # of the last second

@@ -38,8 +38,8 @@ class Dialler:
         if self._keyring.client_keys(self.endpoint):
             return "Is it running, and does it allow this machine's key?"
         if self.endpoint.is_local:
-            return "Is `quaver listen` running?"
-        return "A node on another machine needs keys: see `quaver keys --help`."
+            return "Is `quaver listen` running? If it has keys, give its --config or --data-dir."
+        return f"A node on another machine needs keys: `quaver keys trust {self.endpoint} KEY`."
 
     def _socket(self, kind: int, largest: int) -> zmq.Socket:
         keys = self._keyring.client_keys(self.endpoint)

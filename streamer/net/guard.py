@@ -52,10 +52,11 @@ class Guard:
         socket.maxmsgsize = LARGEST_REQUEST_BYTES
         # Frees the place of a peer that vanished, and unlike a heartbeat spares one that stalls.
         socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 30, 10
+        # A domain also shuts out ZeroMQ's first protocol, for which a web page's POST can pass.
+        socket.zap_domain = b"quaver"
         if self._own:
             socket.curve_secretkey = bytes.fromhex(self._own.secret)
             socket.curve_server = True
-            socket.zap_domain = b"quaver"
             socket.zap_enforce_domain = True  # admit nobody, should the authenticator die
         return socket
 

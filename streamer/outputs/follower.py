@@ -3,11 +3,9 @@
 import logging
 import threading
 import time
-from pathlib import Path
 
 from msgspec import Raw
 
-from streamer.errors import StreamerError
 from streamer.events import Event, decode
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
@@ -31,6 +29,9 @@ class Follower(threading.Thread):
         self._stopping = threading.Event()
         place = journal.recall(f"place {name}", int)
         self._advance(journal.last_seq if place is None else min(place, journal.last_seq))
+
+    def prepare(self) -> None:
+        """Called before each round, on the output's own thread. Raise to be called again."""
 
     def wants(self, event: Event) -> bool:
         return True
@@ -63,11 +64,14 @@ class Follower(threading.Thread):
         while True:
             last_round = self._stopping.is_set()
             try:
+                self.prepare()
                 self._catch_up()
                 self.keep_up()
             except Exception as error:  # an output may fail in any way, and must come back
                 if retry_s == FIRST_RETRY_S:
-                    logger.warning("%s: %s. Trying again.", self.name, str(error).rstrip("."))
+                    when = " at the next start" if self._stopping.is_set() else ""
+                    cause = str(error).rstrip(".")
+                    logger.warning("%s: %s. Trying again%s.", self.name, cause, when)
                 self._stopping.wait(retry_s)
                 retry_s = min(2 * retry_s, LONGEST_RETRY_S)
             else:
@@ -99,15 +103,3 @@ class Follower(threading.Thread):
 
 def forget_place(name: str, journal: Journal) -> None:
     journal.note(f"place {name}", None)
-
-
-def read_secret(path: Path) -> str:
-    try:
-        secret = path.read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise StreamerError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError:
-        secret = ""
-    if not secret or not secret.isprintable():
-        raise StreamerError(f"{path} must hold one line of UTF-8 text.")
-    return secret

@@ -10,9 +10,9 @@ from streamer.errors import StreamerError, import_extra
 from streamer.events import Event, encode
 from streamer.log.journal import Journal
 from streamer.monitor.loop import Monitor
-from streamer.outputs.follower import Follower, read_secret
+from streamer.outputs.credentials import client_context, read_secret
+from streamer.outputs.follower import Follower
 from streamer.outputs.homeassistant import Topics, discovery, room_states
-from streamer.outputs.tls import client_context
 from streamer.settings import MqttSettings
 from streamer.urls import host_of
 
@@ -21,13 +21,28 @@ logger = logging.getLogger(__name__)
 KEEPALIVE_S = 10  # the broker sends the last will after one and a half times this
 
 
+def broker_client(settings: MqttSettings, client_id: str = "") -> Any:
+    """A paho client that knows its broker and login, and has not yet connected."""
+    paho = import_extra("paho.mqtt.client", "mqtt", "MQTT")
+    client, url = paho.Client(paho.CallbackAPIVersion.VERSION2, client_id), urlsplit(settings.url)
+    if username := settings.username or unquote(url.username or ""):
+        file = settings.password_file
+        client.username_pw_set(username, read_secret(file) if file else unquote(url.password or ""))
+    if secure := url.scheme == "mqtts":
+        client.tls_set_context(
+            client_context("mqtt", settings.ca_file, settings.certificate, settings.private_key)
+        )
+    client.connect_async(url.hostname, url.port or (8883 if secure else 1883), KEEPALIVE_S)
+    return client
+
+
 class Mqtt(Follower):
     batch = 100
 
     def __init__(
         self, settings: MqttSettings, node: str, journal: Journal, monitor: Monitor
     ) -> None:
-        paho = import_extra("paho.mqtt.client", "mqtt", "MQTT")
+        self._client = client = broker_client(settings, f"quaver-{journal.log_id}")
         super().__init__("mqtt", journal)
         self._settings, self._node, self._monitor = settings, node, monitor
         self._topics = Topics(settings.prefix, node)
@@ -37,19 +52,6 @@ class Mqtt(Follower):
         self._confirmed = threading.Semaphore(0)
         self._trouble: str | None = None
 
-        url = urlsplit(settings.url)
-        self._client = client = paho.Client(
-            paho.CallbackAPIVersion.VERSION2, client_id=f"quaver-{journal.log_id}"
-        )
-        if username := settings.username or unquote(url.username or ""):
-            file = settings.password_file
-            client.username_pw_set(
-                username, read_secret(file) if file else unquote(url.password or "")
-            )
-        if secure := url.scheme == "mqtts":
-            client.tls_set_context(
-                client_context("mqtt", settings.ca_file, settings.certificate, settings.private_key)
-            )
         client.will_set(self._topics.availability, "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 4)
         client.suppress_exceptions = True
@@ -58,7 +60,6 @@ class Mqtt(Follower):
         client.on_disconnect = lambda *_: self._connected.clear()
         client.on_publish = lambda *_: self._confirmed.release()
         client.on_message = self._on_message
-        client.connect_async(url.hostname, url.port or (8883 if secure else 1883), KEEPALIVE_S)
 
     def run(self) -> None:
         self._client.loop_start()
@@ -88,7 +89,7 @@ class Mqtt(Follower):
         """Wait for the broker to confirm. After an outage, paho itself sends again what it had."""
         while not self._connected.wait(0.2):
             if self._stopping.is_set() and self._trouble:
-                raise StreamerError("the rest waits for the next start")
+                raise StreamerError(f"{self._host} has not had every event")
         known = self._retained  # a new connection replaces it
         for topic, value in retained.items():
             payload = value if isinstance(value, str) else encode(value)

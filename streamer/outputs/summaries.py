@@ -23,15 +23,16 @@ class Summaries(Follower):
         self._settings = settings
         self._periodic: deque[Status] = deque(maxlen=10_000)
         self._expiry_due = time.monotonic()
+        self._opened = False
 
     def add_periodic(self, statuses: list[Status]) -> None:
         """These are what show that a room was heard, even if the node is then killed."""
         self._periodic.extend(statuses)
 
-    def run(self) -> None:
-        self._diary = Diary(self._settings.data_dir, self._settings.timezone)
-        self.cursor = min(self._diary.last_seq, self.cursor)
-        super().run()
+    def prepare(self) -> None:
+        if not self._opened:
+            self._diary = Diary(self._settings.data_dir, self._settings.timezone)
+            self.cursor, self._opened = min(self._diary.last_seq, self.cursor), True
 
     def deliver(self, events: list[Event]) -> None:
         merged: list[Event] = []
@@ -51,7 +52,8 @@ class Summaries(Follower):
         self._stopping.wait(ROUND_S)
 
     def finish(self) -> None:
-        self._diary.close()
+        if self._opened:
+            self._diary.close()
 
     def _periodic_through(self, seq: int) -> list[Event]:
         due: list[Event] = []

@@ -1,17 +1,18 @@
 """Posts each alert event to a URL."""
 
 import base64
-import http.client
 import logging
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, unquote, urlsplit
 
 from streamer.errors import StreamerError
 from streamer.events import Alert, Event, encode
 from streamer.log.journal import Journal
-from streamer.outputs.follower import Follower, read_secret
-from streamer.outputs.tls import client_context
+from streamer.outputs.credentials import client_context, read_secret
+from streamer.outputs.follower import Follower
 from streamer.settings import WebhookSettings
 from streamer.urls import host_of
 
@@ -23,11 +24,12 @@ _ABOUT_THIS_EVENT = (400, 409, 413, 422)  # retrying for ever would hold back ev
 _TRIES_IF_REJECTED = 3
 
 
-class Webhook(Follower):
-    def __init__(self, settings: WebhookSettings, journal: Journal) -> None:
-        super().__init__("webhook", journal)
+class Receiver:
+    """The server behind the URL. No redirect is followed, which could lead the token elsewhere."""
+
+    def __init__(self, settings: WebhookSettings) -> None:
         self._url = url = urlsplit(settings.url)
-        self._host = host_of(settings.url)
+        self.host = host_of(settings.url)
         self._tls = client_context("webhook", settings.ca_file) if url.scheme == "https" else None
         self._headers = {"Content-Type": "application/json", "User-Agent": "quaver"}
         if settings.token_file:
@@ -35,6 +37,35 @@ class Webhook(Follower):
         elif url.username:
             login = f"{unquote(url.username)}:{unquote(url.password or '')}".encode()
             self._headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+
+    def post(self, body: bytes, idempotency_key: str) -> int:
+        url = self._url
+        target = quote(f"{url.path or '/'}?{url.query}".removesuffix("?"), "%/?=&:@+,;$!*'()")
+        with self.connection() as connection:
+            headers = self._headers | {"Idempotency-Key": idempotency_key}
+            connection.request("POST", target, body, headers)
+            return connection.getresponse().status
+
+    @contextmanager
+    def connection(self) -> Iterator[HTTPConnection]:
+        host, port = str(self._url.hostname), self._url.port
+        try:
+            with closing(
+                HTTPSConnection(host, port or 443, timeout=TIMEOUT_S, context=self._tls)
+                if self._tls
+                else HTTPConnection(host, port or 80, timeout=TIMEOUT_S)
+            ) as connection:
+                connection.connect()
+                yield connection
+        except (OSError, ValueError, HTTPException) as error:
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            raise StreamerError(f"cannot reach {self.host}: {cause}") from None
+
+
+class Webhook(Follower):
+    def __init__(self, settings: WebhookSettings, journal: Journal) -> None:
+        super().__init__("webhook", journal)
+        self._receiver = Receiver(settings)
         self._rejections = 0
 
     def wants(self, event: Event) -> bool:
@@ -46,30 +77,11 @@ class Webhook(Follower):
 
     def deliver(self, events: list[Event]) -> None:
         (event,) = events
-        status = self._post(event)
+        host = self._receiver.host
+        status = self._receiver.post(encode(event), f"{self._journal.log_id}-{event.seq}")
         self._rejections += status in _ABOUT_THIS_EVENT
         if self._rejections >= _TRIES_IF_REJECTED:
-            logger.error(
-                "webhook: %s rejects event %s (%d); skipped", self._host, event.seq, status
-            )
+            logger.error("webhook: %s rejects event %s (%d); skipped", host, event.seq, status)
         elif not 200 <= status < 300:
-            raise StreamerError(f"{self._host} answered with status {status}")
+            raise StreamerError(f"{host} answered with status {status}")
         self._rejections = 0
-
-    def _post(self, event: Event) -> int:
-        """Follows no redirect, which could lead the token elsewhere."""
-        url, host = self._url, str(self._url.hostname)
-        target = quote(f"{url.path or '/'}?{url.query}".removesuffix("?"), "%/?=&:@+,;$!*'()")
-        headers = self._headers | {"Idempotency-Key": f"{self._journal.log_id}-{event.seq}"}
-        connection = (
-            http.client.HTTPSConnection(host, url.port or 443, timeout=TIMEOUT_S, context=self._tls)
-            if self._tls
-            else http.client.HTTPConnection(host, url.port or 80, timeout=TIMEOUT_S)
-        )
-        try:
-            with closing(connection):
-                connection.request("POST", target, encode(event), headers)
-                return connection.getresponse().status
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            raise StreamerError(f"cannot reach {self._host}: {cause}") from None

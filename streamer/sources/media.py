@@ -1,13 +1,16 @@
 """Files, standard input and network streams, all through the one decoder."""
 
+import io
 import ssl
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import av
 
+from dsp.containers import PROMPTLY
 from dsp.decoder import Decoder
 from dsp.errors import AudioError
 from streamer.errors import StreamerError
@@ -16,8 +19,6 @@ from streamer.urls import host_of
 
 OPENING_S = 10.0  # FFmpeg reads 64 kB of a WAV stream before it passes any on
 STALL_S = 3.0
-# By default FFmpeg listens for seconds before it passes anything on.
-_PROMPTLY = {"analyzeduration": "100000", "max_size": "1024"}
 _NETWORK = {
     "protocol_whitelist": "http,https,tcp,tls,rtsp,rtsps,rtp,udp,crypto",
     "rtsp_transport": "tcp",  # UDP would drop samples without a word
@@ -47,10 +48,22 @@ class Media(Sound):
         self._decoder.close()
 
 
+class _NamedPipe(Media):
+    """Waits for a writer, and passes its sound on as it comes."""
+
+    def __init__(self, path: Path) -> None:
+        with ExitStack() as opened:
+            pipe = opened.enter_context(path.open("rb", buffering=0))
+            super().__init__(str(path), pipe, recorded=False)
+            self._opened = opened.pop_all()
+
+    def close(self) -> None:
+        with self._opened:
+            super().close()
+
+
 def open_file(path: Path) -> Media:
-    if path.is_fifo():
-        return _open_pipe(str(path), f"file:{path}")
-    return Media(str(path), path, recorded=True)
+    return _NamedPipe(path) if path.is_fifo() else Media(str(path), path, recorded=True)
 
 
 def open_stdin() -> Media:
@@ -58,13 +71,13 @@ def open_stdin() -> Media:
         raise StreamerError("`--input -` reads a recording from a pipe, but nothing is piped in.")
     if (redirected := Path("/dev/stdin")).is_file():
         return Media("standard input", redirected, recorded=True)
-    return _open_pipe("standard input", "pipe:0")
+    return Media("standard input", io.FileIO(sys.stdin.fileno(), closefd=False), recorded=False)
 
 
 def open_url(url: str) -> Media:
     # FFmpeg's errors repeat the URL, password and all, so only their cause is passed on.
     scheme, _, rest = url.partition(":")
-    options = _PROMPTLY | _NETWORK | {"timeout": str(round(STALL_S * 1e6))}
+    options = PROMPTLY | _NETWORK | {"timeout": str(round(STALL_S * 1e6))}
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
     try:
@@ -80,17 +93,3 @@ def open_url(url: str) -> Media:
         raise StreamerError(f"cannot open {host_of(url)}: {cause}.") from None
     recorded = bool(container.duration) and (container.size or 0) > 0
     return Media(host_of(url), container, recorded=recorded, usual_fault="it stalled or broke off")
-
-
-def _open_pipe(label: str, target: str) -> Media:
-    options = _PROMPTLY | {"protocol_whitelist": "pipe,file"}
-    try:
-        container = av.open(target, "r", options=options, metadata_errors="replace")
-    except av.FFmpegError:
-        raise StreamerError(
-            f"cannot read {label}: it is in no known format. Raw samples need a WAV header."
-        ) from None
-    fault = "most MP4 and M4A files cannot be piped. Name the file" * (
-        "mp4" in container.format.name
-    )
-    return Media(label, container, recorded=False, usual_fault=fault)

@@ -21,7 +21,7 @@ class Pump(threading.Thread):
     """An `attended` input was asked for by someone who is there to read an error.
 
     Any other belongs to a node that was left alone, so a microphone that is absent at the start
-    is waited for, and a URL is opened again even if it looked like a recording with an end.
+    is waited for, and a named pipe or a URL is opened again however it ended.
     """
 
     def __init__(
@@ -38,7 +38,9 @@ class Pump(threading.Thread):
         self.failed = False  # it ended before its time, and cannot be tried again
         self.hurried = False  # samples are coming faster than they were spoken
         self._group, self._others, self._fast, self._attended = group, others, fast, attended
-        self._source = group[0]
+        self._source = source = group[0]
+        named_pipe = source.is_piped and source.file != STDIN
+        self._has_end = source.file is not None and (attended or not named_pipe)
         self._sound: Sound | None = None
         self._playing: Sound | None = None
         self._idle = dict.fromkeys(self.rings, False)
@@ -49,9 +51,9 @@ class Pump(threading.Thread):
 
     def open_if_required(self) -> None:
         """Open a file or an attended microphone now, so that its failure is the caller's."""
-        file = self._source.file
-        recording = file and file != STDIN and not file.is_fifo()  # opening a pipe may block
-        if recording or (self._attended and not file and not self._source.url):
+        source = self._source
+        # Opening a pipe or a stream may block.
+        if not (source.is_piped or source.url) and (source.file or self._attended):
             self._sound = open_input(self._group, self._others)
 
     def relax(self, source: str, idle: bool) -> None:
@@ -77,7 +79,7 @@ class Pump(threading.Thread):
                 # Only our own messages are known to be free of passwords.
                 ours = isinstance(error, StreamerError) or not self._source.url
                 self._report(str(error) if ours else type(error).__name__)
-                if self._source.file:
+                if self._has_end:
                     self.failed = True
                     break
                 self._stopping.wait(RETRY_S)
@@ -96,14 +98,14 @@ class Pump(threading.Thread):
             for ring, columns in taps:
                 ring.allocate(sound.rate, columns.stop - columns.start)
             played = self._transfer(sound, taps)
-        if (sound.recorded and self._attended) or self._source.file or self._stopping.is_set():
+        if (sound.recorded and self._attended) or self._has_end or self._stopping.is_set():
             return not (self._source.loop and played)
         raise StreamerError("the stream has ended.")
 
     def _transfer(self, sound: Sound, taps: list[tuple[Ring, slice]]) -> bool:
         self.hurried = sound.recorded and self._fast
         # A pipe and a hurried file can wait for analysis; live sound cannot.
-        lossless = self.hurried or (self._source.file is not None and not sound.recorded)
+        lossless = self.hurried or (self._source.is_piped and not sound.recorded)
         played = False
         for block in self._paced(sound) if sound.recorded else sound:
             if self._stopping.is_set():
@@ -135,7 +137,7 @@ class Pump(threading.Thread):
                 yield piece
 
     def _report(self, problem: str) -> None:
-        if self._source.file:
+        if self._has_end:
             logger.error("%s", problem)
         elif problem != self.problem and not self._stopping.is_set():
             logger.warning("%s: %s Trying again.", self._source.name, problem)

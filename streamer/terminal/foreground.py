@@ -5,7 +5,6 @@ import os
 import signal
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any
 
 from streamer.batch.terminal import announce_compilation
 from streamer.errors import StreamerError
@@ -13,6 +12,7 @@ from streamer.node import Node
 from streamer.rows import Format
 from streamer.settings import Settings
 from streamer.terminal.display import Display
+from streamer.terminal.interrupts import interruptible, on_stop_signal
 
 logger = logging.getLogger(__name__)
 
@@ -30,19 +30,18 @@ def run_node(
     with ExitStack() as stack:
         stack.callback(lambda: node.close(patience_s))
         try:
-            _on_stop_signal(_interrupt)
-            _start(node, stack)
-            stack.enter_context(display)
-            node.wait()
-            node.stop()
-            display.ended.wait()
+            with interruptible():
+                _start(node, stack)
+                stack.enter_context(display)
+                node.wait()
+                node.stop()
+                display.ended.wait()
+                _explain_silence(node)
             patience_s = _UNHURRIED_S
-            _explain_silence(node)
+            on_stop_signal(signal.SIG_DFL)
         except KeyboardInterrupt:
             pass
         finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            _on_stop_signal(signal.SIG_DFL if patience_s == _UNHURRIED_S else signal.SIG_IGN)
             node.stop()
     if display.is_alive():
         os._exit(0)  # it is stuck on standard output, and Python would wait for it
@@ -56,25 +55,13 @@ def _start(node: Node, stack: ExitStack) -> None:
     if settings.web.port is not None:
         from streamer.web.server import Dashboard
 
-        dashboard = Dashboard(settings.web, [node.endpoint], data_dir=settings.data_dir)
+        dashboard = Dashboard(
+            settings.web, [node.endpoint], data_dir=settings.data_dir, timezone=settings.timezone
+        )
         logger.info("the dashboard is at %s", stack.enter_context(dashboard).url)
     announce_compilation()
     node.start()
     logger.info("publishing on %s%s", node.bound, ", to allowed keys only" * settings.uses_keys)
-
-
-def _on_stop_signal(handler: Any) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under `nohup`
-        signal.signal(signal.SIGHUP, handler)
-
-
-def _interrupt(*_: object) -> None:
-    # Raised inside a library's callback, the exception is swallowed; the alarm raises it again.
-    signal.signal(signal.SIGALRM, _interrupt)
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
-    raise KeyboardInterrupt
 
 
 def _explain_silence(node: Node) -> None:

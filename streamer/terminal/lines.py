@@ -1,6 +1,5 @@
 """Events as lines on standard output."""
 
-import io
 import json
 import sys
 from datetime import datetime
@@ -32,8 +31,6 @@ class LinePrinter:
     def __init__(self, format: Format) -> None:
         self._format = format
         self._json: list[bytes] = []
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
-            sys.stdout.reconfigure(errors="backslashreplace")
         self._layout = Layout(format, _COLUMNS, fields=_CSV_FIELDS.split())
         self._header = self._layout.header()
 

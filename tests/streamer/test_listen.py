@@ -18,9 +18,9 @@ import zmq
 from dsp.units import RATE
 from streamer.datadir import default_data_dir
 from streamer.doctor.machine import check_clock, check_disk
-from streamer.doctor.sound import judge_sound
+from streamer.doctor.sound import check_sources, judge_sound
 from streamer.events import json_schema
-from streamer.settings import Settings
+from streamer.settings import Settings, SourceSettings
 from tests.recordings import DEMO, DEMO_LINES, ROOT, demo_line, write_audio
 from tests.streamer.rig import (
     QUAVER,
@@ -97,15 +97,17 @@ def test_a_bad_file_is_one_clear_error(tmp_path, content, cause):
 
 
 def test_junk_on_standard_input_is_one_clear_error():
-    assert "no known format" in refusal(quaver(*LISTEN, "--input", "-", input="junk" * 99))
+    assert "not audio in a known format" in refusal(
+        quaver(*LISTEN, "--input", "-", input="junk" * 99)
+    )
 
 
-def test_an_m4a_is_read_from_standard_input_or_says_why_not(tmp_path):
+def test_an_m4a_is_read_from_standard_input_redirected_or_piped(tmp_path):
     write_audio(path := tmp_path / "x.m4a", demo_line(4), rate=48000, repeats=8)
     with path.open("rb") as file:
         assert quaver(*LISTEN, "--input", "-", "--fast", stdin=file).stdout.count(" Hz ") == 8
     piped = quaver(*LISTEN, "--input", "-", input=path.read_bytes(), text=False)
-    assert piped.returncode == 1 and b"cannot be piped" in piped.stderr
+    assert piped.returncode == 0 and piped.stdout.count(b" Hz ") == 8
 
 
 def test_a_clip_too_short_for_speech_says_why(tmp_path):
@@ -131,7 +133,7 @@ def test_sigterm_ends_it_though_its_output_and_a_subscriber_are_stalled(tmp_path
         stalled.connect(endpoint)
         marker = folder / "events.lock"
         try:
-            eventually(lambda: int((marker.exists() and marker.read_text()[-16:]) or 0) > 100)
+            eventually(lambda: marker.exists() and marker.read_bytes()[19:34] > b"%015d" % 100)
         finally:
             node.terminate()
         assert node.wait(30) == 0
@@ -143,6 +145,21 @@ def test_it_ends_quietly_when_its_reader_does():
         node.stdout.readline()
         node.stdout.close()
         assert b"Traceback" not in node.stderr.read() and node.wait() == 0
+
+
+@pytest.mark.parametrize("afterwards", ["time.sleep(60)", "raise RuntimeError('no compiled code')"])
+def test_ctrl_c_inside_a_callback_of_the_compiler_is_one_quiet_interrupt(afterwards):
+    script = (
+        "import ctypes, signal, sys, time\n"
+        "from streamer.terminal.interrupts import interruptible\n"
+        "try:\n"
+        "  with interruptible():\n"
+        "    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()\n"
+        f"    {afterwards}\n"
+        "except KeyboardInterrupt: sys.exit(7)"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30)
+    assert (result.returncode, result.stderr) == (7, b"")
 
 
 def test_systemd_hears_that_it_is_ready_and_alive(tmp_path, monkeypatch):
@@ -198,7 +215,8 @@ def test_it_starts_read_only_without_a_home_or_scikit_learn_and_mends_its_cache(
 
 def test_help_and_subscribe_load_nothing_heavy():
     script = (
-        "import sys, streamer.cli, streamer.subscriber, streamer.settings, streamer.terminal.lines\n"
+        "import sys, streamer.cli, streamer.subscriber, streamer.settings\n"
+        "import streamer.terminal.lines\n"
         "print({'numpy', 'numba', 'av', 'rich', 'asyncio', 'sqlite3'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
@@ -253,6 +271,15 @@ def test_doctor_says_how_to_mend_the_sound(gain, noise, advice):
     samples = np.clip(gain * speech + np.random.default_rng(0).normal(0, noise, len(speech)), -1, 1)
     findings = judge_sound("a", samples[:, None], RATE)
     assert any(f.result == "warning" and advice in f.detail for f in findings)
+
+
+def test_doctor_leaves_a_pipe_unread_and_notices_two_rooms_on_one_input(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    url = f"http://127.0.0.1:{free_port()}"
+    sources = [SourceSettings(name=name, url=url) for name in "ab"]
+    sources.append(SourceSettings(name="c", file=tmp_path / "pipe"))
+    findings = check_sources(Settings(sources=sources), None)
+    assert [finding.check for finding in findings] == ["input a", "room b", "input b"]
 
 
 def test_doctor_finds_exposed_files_damage_and_a_clock_in_the_past(folder, monkeypatch):

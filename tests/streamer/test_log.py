@@ -15,6 +15,8 @@ from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
 from streamer.log.removal import DAY_S, erase, expire
 from streamer.notices import Gap
+from streamer.outputs import summaries
+from streamer.wellbeing.diary import Diary
 from tests.recordings import ROOT
 from tests.streamer.rig import (
     Station,
@@ -120,6 +122,27 @@ def test_the_tail_is_bounded_and_no_seq_is_used_twice(small_disk, monkeypatch):
         assert (replay(journal), journal.fault) == ([1, (2, 30, "lost"), 31], None)
 
 
+def test_open_alerts_and_pauses_survive_restarts_on_a_full_disk(small_disk):
+    def restarted():
+        with Station(small_disk, rooms=("a", "b")) as node:
+            fears = [alert.source for alert in node.monitor.state.alerts if alert.reason == "fear"]
+            return fears, node.rooms["b"].paused
+
+    with Station(small_disk, rooms=("a", "b")) as node:
+        node.say(source="b", alarming=True)
+    fill(small_disk)
+    with Station(small_disk, rooms=("a", "b")) as node:
+        node.say(alarming=True)
+        node.monitor.acknowledge("b", "nurse")
+        node.monitor.pause("b", None)
+        assert node.journal.fault
+    assert restarted() == (["a"], True)
+    (small_disk / "filler").unlink()
+    with Station(small_disk, rooms=("a", "b")) as node:
+        node.monitor.resume("b")
+    assert restarted() == (["a"], False)
+
+
 @pytest.mark.parametrize("damage", [lambda data: b"junk" + data[4:], lambda data: data[:5000]])
 def test_a_damaged_log_is_put_aside_and_numbering_goes_on(folder, damage):
     with Station(folder) as node:
@@ -220,6 +243,34 @@ def test_a_source_is_exported_and_then_erased_from_every_file(folder):
             assert "Secret" not in path.name
             # Closing a database's file here would drop the node's locks on it.
             assert path.is_dir() or subprocess.run(["grep", "-q", "Secret", path]).returncode == 1
+
+
+def test_an_export_says_when_damage_has_left_it_incomplete(folder):
+    with Journal(folder) as journal:
+        journal.append(map(utterance, (1, 2, 3)))
+    with closing(sqlite3.connect(folder / "events.db")) as connection, connection:
+        connection.execute("UPDATE events SET body = x'00' WHERE seq = 2")
+    result = quaver("export", "a")
+    assert [json.loads(line)["seq"] for line in result.stdout.splitlines()] == [1, 3]
+    assert "1 damaged" in refusal(result)
+
+
+def test_summaries_that_cannot_be_opened_at_first_count_each_event_once(folder, monkeypatch):
+    with Station(folder) as node:
+        node.say(5)
+        node.close(patience_s=60)
+    failures = [StreamerError("locked")]
+
+    def open_diary(*arguments):
+        if failures:
+            raise failures.pop()
+        return Diary(*arguments)
+
+    monkeypatch.setattr(summaries, "Diary", open_diary)
+    monkeypatch.setattr(summaries, "ROUND_S", 0.05)
+    with Station(folder) as node:
+        node.say(2)
+        eventually(lambda: sum(day.utterances for day in node.client().days()) == 7)
 
 
 def test_only_the_owner_can_read_the_data(folder):

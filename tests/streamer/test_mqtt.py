@@ -12,8 +12,9 @@ from contextlib import suppress
 
 import pytest
 
+from streamer.doctor.outputs import check_outputs
 from streamer.errors import StreamerError
-from streamer.settings import MqttSettings
+from streamer.settings import MqttSettings, Settings
 from tests.recordings import ROOT
 from tests.streamer.rig import PATIENCE_S, Station, eventually, expect, free_port
 
@@ -147,12 +148,22 @@ def test_the_last_will_tells_of_a_killed_node(broker, folder):
 )
 def test_tls_and_login(broker, folder, certificates, caplog, authority, password, complaint):
     url = f"mqtts://ward:{password}@127.0.0.1:{broker.tls_port}"
-    with Station(folder, mqtt=MqttSettings(url=url, ca_file=certificates / f"{authority}.pem")):
+    mqtt = MqttSettings(url=url, ca_file=certificates / f"{authority}.pem")
+    (finding,) = check_outputs(Settings(mqtt=mqtt))
+    assert (finding.result == "ok") == (not complaint) and (complaint or "") in finding.detail
+    with Station(folder, mqtt=mqtt):
         if complaint:
             eventually(lambda: complaint in caplog.text)
         else:
             broker.until("quaver/status/ward/a", "listening")
-    assert "hunter" not in caplog.text
+    assert "hunter" not in caplog.text + finding.detail
+
+
+def test_doctor_notices_plain_mqtt_sent_to_a_tls_port(broker):
+    (finding,) = check_outputs(
+        Settings(mqtt=MqttSettings(url=f"mqtt://127.0.0.1:{broker.tls_port}"))
+    )
+    assert finding.result == "FAILED" and "does not answer as a broker" in finding.detail
 
 
 def test_a_missing_extra_or_file_is_named(folder, monkeypatch):

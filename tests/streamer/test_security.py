@@ -1,6 +1,7 @@
 import json
 import random
 import socket
+from contextlib import suppress
 
 import pytest
 import zmq
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from streamer import subscribe
 from streamer.client import Client
+from streamer.datadir.address import Address, write_address
 from streamer.datadir.keys import Keyring
 from streamer.errors import NotAllowed, StreamerError
 from streamer.net.dial import Dialler
@@ -149,6 +151,37 @@ def test_oversized_and_malformed_traffic_harms_nobody(request, fixture):
                 rude.poll(200)
         assert node.client().state().last_seq == node.say(0)
         expect(events, seq=node.say())
+
+
+def test_a_request_of_many_frames_is_refused_and_the_next_is_answered(station):
+    with control_socket(station, station.settings.data_dir) as control:
+        control.send_multipart([b'{"request":"pause","source":"a"}'] * 5000)
+        assert json.loads(control.recv())["code"] == "malformed"
+        control.send(b'{"request":"state"}')
+        assert json.loads(control.recv())["node"] == "ward" and not station.rooms["a"].paused
+
+
+def test_what_a_web_page_posts_is_not_taken_for_a_command(station):
+    """In ZeroMQ's first protocol a frame starts with its length, and P is 80."""
+    command = b'{"request":"pause","source":"a"}'
+    post = (
+        b"POST / HTTP/1.1\r\nX: ".ljust(77) + b"\r\n\r\n" + bytes([len(command) + 1, 0]) + command
+    )
+    port = station.monitor.state.sources[0].control_port
+    with (
+        socket.create_connection(("127.0.0.1", port), timeout=30) as raw,
+        suppress(ConnectionError),
+    ):
+        raw.sendall(post)
+        while (answer := raw.recv(999)) and b"{}" not in answer:
+            pass
+    assert not station.rooms["a"].paused
+
+
+def test_a_trusted_node_is_reached_where_this_folders_own_once_published(node):
+    desk = peer(node, "desk")
+    write_address(desk, Address(node.endpoint, keys=False, pid=2**31 - 1))
+    assert Client(node.endpoint, data_dir=desk, timeout_s=30).state().node == "ward"
 
 
 def test_endless_subscriptions_are_cut_off_and_others_miss_nothing(station, caplog):

@@ -1,5 +1,6 @@
 """Files, channels and streams, through the real analyzer of a node in this process."""
 
+import os
 import ssl
 import threading
 import time
@@ -149,6 +150,30 @@ def test_a_minute_of_zeros_is_silent_and_alerts_until_sound_returns(folder):
             stream.set()
             assert states(until(events, reason="silent", state="cleared")) == ["listening"]
             stream.set()
+
+
+def test_a_pause_does_not_make_a_dead_microphone_look_well(folder, tmp_path):
+    write_audio(path := tmp_path / "zeros.wav", np.zeros(RATE, np.float32))
+    source = SourceSettings(name="a", file=path, loop=True, silent_alert_minutes=2)
+    with node_of(folder, source) as node, follow(node) as events:
+        expect(events, state="listening")
+        room = node.rooms["a"]
+        room.has_sounded, room.zeros_s = True, 120
+        expect(events, reason="silent", state="raised")
+        node.monitor.pause("a", 1)
+        assert states(until(events, state="listening")) == ["paused", "listening"]
+        assert [alert.reason for alert in node.monitor.state.alerts] == ["silent"]
+
+
+def test_a_rooms_named_pipe_is_lost_when_its_writer_goes_and_back_with_the_next(folder, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    source, alerts = SourceSettings(name="a", file=pipe), AlertSettings(input_lost_s=0)
+    with node_of(folder, source, alerts=alerts) as node, follow(node) as events:
+        for _ in range(2):
+            pipe.write_bytes(wav_header() + pcm(demo_line(SHORT)))
+            seen = until(events, type="utterance")
+            seen += until(events, reason="input_lost", state="raised")
+            assert states(seen)[-2:] == ["listening", "input_lost"]
 
 
 def test_when_analysis_falls_behind_it_says_so_and_no_utterance_spans_the_gap(

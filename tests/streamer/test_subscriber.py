@@ -1,5 +1,6 @@
 import shutil
 import socket
+import subprocess
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from streamer.client import Client
 from streamer.datadir.address import Address, write_address
 from streamer.errors import NoAnswer
 from streamer.events import Status, encode, utc
+from streamer.log.removal import erase
 from streamer.net import publisher
 from streamer.notices import Gap
 from streamer.protocol import Page, Replay
@@ -217,6 +219,16 @@ def test_the_command_replays_and_finds_the_node_of_its_data_folder(station):
     station.say(3)
     with Command("subscribe", "--since", 3) as command:
         assert [event["seq"] for event in until(command, seq=5)] == [4, 5]
+
+
+def test_the_command_mentions_an_erased_room_once(station):
+    for source in "ab" * 5:
+        last = station.say(source=source)
+    erase(station.settings.data_dir, "a")
+    with Command("subscribe", "--since", 0, stderr=subprocess.PIPE) as command:
+        assert [event["source"] for event in until(command, seq=last)] == ["b"] * 6
+        command.end()
+        assert command.process.stderr.read().count(b"were erased") == 1
 
 
 def test_the_address_of_a_node_that_has_gone_is_not_used(folder):

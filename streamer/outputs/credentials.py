@@ -1,9 +1,21 @@
-"""Certificates, loaded at start-up so that a mistake shows then."""
+"""Passwords and certificates, loaded at start-up so that a mistake shows then."""
 
 import ssl
 from pathlib import Path
 
 from streamer.errors import StreamerError
+
+
+def read_secret(path: Path) -> str:
+    try:
+        secret = path.read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise StreamerError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError:
+        secret = ""
+    if not secret or not secret.isprintable():
+        raise StreamerError(f"{path} must hold the password or token, as one line of UTF-8 text.")
+    return secret
 
 
 def client_context(
