@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -68,7 +69,7 @@ def report(
     last = max(until, EARLIEST).date() if until else None
     period = Period.of_weeks(weeks or (MAX_WEEKS if as_csv else PAGE_WEEKS), today, last)
     days = read_days(settings.data_dir, since=period.history_from)
-    rooms = flagged_first(review_rooms(settings.node, days, period))
+    rooms = flagged_first(review_rooms(_node_of(settings.data_dir) or settings.node, days, period))
     if not rooms:
         raise StreamerError(
             f"{settings.data_dir} holds no days up to {until.date() if until else today}. "
@@ -90,6 +91,16 @@ def report(
     # Without the mark, Excel misreads a room's name that has an accent.
     output.write_text(text, encoding="utf-8-sig" if as_csv else "utf-8")
     logger.info("wrote %s", output)
+
+
+def _node_of(data_dir: Path) -> str | None:
+    """The name that it last ran under, which `--data-dir` alone does not tell."""
+    from streamer.log.reader import LogReader
+
+    with suppress(StreamerError):  # the summaries stand without the log
+        for status in LogReader(data_dir).history("status", limit=1):
+            return status.node
+    return None
 
 
 def _format_of(output: Path | None) -> ReportFormat:

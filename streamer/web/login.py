@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from streamer.endpoints import is_loopback
 from streamer.errors import StreamerError
+from streamer.outputs.credentials import read_secret
 from streamer.web.pages import HAS_LOGIN, read_form, respond
 from streamer.web.settings import WebSettings
 from streamer.web.tokens import Tokens
@@ -115,17 +116,9 @@ def _as_typed(password: str) -> bytes:
 
 
 def _read_password(path: Path) -> bytes:
-    try:
-        if path.stat().st_mode & stat.S_IROTH:
-            raise StreamerError(f"anyone on this machine can read {path}. Run: chmod 600 {path}")
-        password = _as_typed(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise StreamerError(f"cannot read the password in {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise StreamerError(f"{path} is not UTF-8 text. Save it as that.") from error
-    text = password.decode()
-    if not (SHORTEST_PASSWORD <= len(text) <= 256 and text.isprintable()):
-        raise StreamerError(
-            f"{path} must hold one line of {SHORTEST_PASSWORD} to 256 visible characters."
-        )
+    password = _as_typed(read_secret(path))
+    if path.stat().st_mode & stat.S_IROTH:
+        raise StreamerError(f"anyone on this machine can read {path}. Run: chmod 600 {path}")
+    if not SHORTEST_PASSWORD <= len(password.decode()) <= 256:
+        raise StreamerError(f"the password in {path} needs {SHORTEST_PASSWORD} to 256 characters.")
     return password

@@ -54,10 +54,11 @@ class Chart(NamedTuple):
     weekly: bool
 
 
-def draw(room: Review, figure: str) -> Chart:
+def draw(room: Review, figure: str, least_days: int = 0) -> Chart:
+    """Charts that stand above each other get one time scale by `least_days`."""
     measure = MEASURES[figure]
     values = [_value(day, figure) for day in room.days]
-    values = [None] * (MIN_POINTS - len(values)) + values
+    values = [None] * (max(least_days, MIN_POINTS) - len(values)) + values
     weekly = len(values) > MAX_DAILY_POINTS
     last = room.days[-1].date
     first, day_width = last - datetime.timedelta(len(values) - 1), 100 / len(values)

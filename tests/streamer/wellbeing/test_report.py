@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from streamer.events import Status, utc
+from streamer.log.journal import Journal
 from tests.streamer.web.ward import store_months
 from tests.streamer.wellbeing.simulation import Story
 
@@ -27,6 +29,9 @@ def folder(tmp_path_factory):
     }
     store_months(folder, stories)
     store_months(folder, {"new": Story()}, count=10)
+    sound = {"state": "stopped", "level_db": None, "lag_s": 0, "lost_samples": 0}
+    with Journal(folder) as journal:
+        journal.append([Status(node="east wing", source="new", seq=1, time=utc(0), **sound)])
     return folder
 
 
@@ -59,6 +64,7 @@ def test_the_page_puts_flagged_rooms_first_and_says_what_it_cannot_know(folder):
 def test_csv_has_every_day_with_missing_data_left_empty_and_names_kept_as_text(folder):
     rows = list(csv.DictReader(io.StringIO(report(folder, "--format", "CSV").stdout)))
     assert {row["source"] for row in rows} >= {"'=1+1", SCRIPT}
+    assert {row["node"] for row in rows} == {"east wing"}
     unplugged = [row for row in rows if row["source"] == "unplugged"]
     assert len(unplugged) == 183
     assert float(unplugged[149]["speech_min"]) > 0
