@@ -1,6 +1,7 @@
 """Feature sets that come from a network rather than a formula."""
 
 from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from dsp import features
 from dsp.errors import QuaverError
 from dsp.units import Samples
-from models.bundle import load_bundle
+from models.bundle import Bundle, load_bundle
 
 SIZES = {"student": 256, "whisper": 1536}
-_LONGEST_PIECE = 300  # frames
+LONGEST_PIECE = 300  # frames
 
 
 class Embedder(Protocol):
@@ -23,7 +24,7 @@ class Embedder(Protocol):
 
 def pieces(frames: Samples) -> list[Samples]:
     """Equal parts no longer than a training clip, so that length itself tells a network nothing."""
-    return np.array_split(frames, -(-len(frames) // _LONGEST_PIECE))
+    return np.array_split(frames, -(-len(frames) // LONGEST_PIECE))
 
 
 @cache
@@ -37,13 +38,18 @@ def feature_names(name: str) -> tuple[str, ...]:
     return features.NAMES[name]
 
 
-@cache
-def shipped_embedder(name: str) -> Embedder:
+def load_embedder(
+    name: str, bundle: Bundle | None = None, encoder_dir: Path | None = None
+) -> Embedder:
+    """Whisper's encoder, or the student of a bundle (of `default`, if none is given)."""
     feature_names(name)
     if name == "whisper":
         from models.whisper import load_encoder
 
-        return load_encoder()
+        return load_encoder(encoder_dir)
     from models.student import Student
 
-    return Student(load_bundle("default").networks[name])
+    return Student((bundle or load_bundle("default")).networks.get(name, {}))
+
+
+shipped_embedder = cache(load_embedder)

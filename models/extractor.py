@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from dsp.errors import AudioError
 from dsp.frames import track_frames
 from dsp.hops import drive
 from dsp.segmenter import Utterance
@@ -84,5 +85,15 @@ def _utterances_of_file(
 def _measure(
     measurer: Measurer, utterances: Iterable[Utterance], whole: bool, offset_s: float = 0
 ) -> Iterator[Measurement]:
-    groups = [utterances] if whole else ([utterance] for utterance in utterances)
-    return filter(None, (measurer.measure(group, offset_s) for group in groups))
+    damage: list[AudioError] = []
+
+    def readable() -> Iterator[Utterance]:
+        try:
+            yield from utterances
+        except AudioError as error:  # what came before it is still worth measuring
+            damage.append(error)
+
+    groups = [readable()] if whole else ([utterance] for utterance in readable())
+    yield from filter(None, (measurer.measure(group, offset_s) for group in groups))
+    if damage:
+        raise damage[0]

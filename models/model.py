@@ -11,7 +11,7 @@ from dsp.units import Vector
 from models import rules
 from models.baseline import Baseline
 from models.bundle import Bundle, BundleError, load_bundle
-from models.embedders import Embedder, feature_names
+from models.embedders import SIZES, feature_names, load_embedder
 from models.fusion import fuse
 from models.heads import at_base_rate
 from models.measurement import Measurement, Measurer
@@ -52,7 +52,10 @@ class Model:
             for name, arrays in bundle.networks.items()
             if name in self.sets
         }
-        self.measurer = Measurer(self.sets, self._load_embedders(encoder_dir))
+        embedders = {
+            name: load_embedder(name, bundle, encoder_dir) for name in self.sets if name in SIZES
+        }
+        self.measurer = Measurer(self.sets, embedders)
 
     def decide(
         self,
@@ -118,18 +121,6 @@ class Model:
             raise BundleError(
                 f'the model "{self.name}" uses the feature {error}, which none of its sets has.'
             ) from error
-
-    def _load_embedders(self, encoder_dir: Path | None) -> dict[str, Embedder]:
-        embedders: dict[str, Embedder] = {}
-        if "student" in self.sets:
-            from models.student import Student
-
-            embedders["student"] = Student(self.bundle.networks.get("student", {}))
-        if "whisper" in self.sets:
-            from models.whisper import load_encoder
-
-            embedders["whisper"] = load_encoder(encoder_dir)
-        return embedders
 
 
 def load_model(
