@@ -32,6 +32,11 @@ class KeyPair(Struct, frozen=True):
     secret: Key
     version: Literal[1] = 1
 
+    def __post_init__(self) -> None:
+        public = zmq.curve_public(z85.encode(bytes.fromhex(self.secret)))
+        if z85.decode(public).hex() != self.public:
+            raise ValueError("its two halves do not match")
+
 
 class Grant(Struct, frozen=True):
     name: str

@@ -112,6 +112,13 @@ def test_a_damaged_allow_list_allows_nobody(node):
         Keyring(node.settings.data_dir).peers()
 
 
+def test_a_key_with_a_wrong_digit_stops_the_start_since_nobody_could_connect(folder):
+    public, path = Keyring(folder).create().public, folder / "keys" / "own.json"
+    path.write_text(path.read_text().replace(public, f"{int(public, 16) ^ 1:064x}"))
+    with pytest.raises(StreamerError, match=r"own\.json is damaged"):
+        Station(folder, keys=True)
+
+
 KINDS = ["replay", "state", "history", "days", "acknowledge", "pause", "resume", "other"]
 FIELDS = st.sampled_from(["since", "until", "type", "source", "limit", "target", "by", "seconds"])
 VALUES = st.none() | st.integers() | st.floats() | st.text() | st.sampled_from(["a", "alert"])
