@@ -1,16 +1,25 @@
-"""Turns a classifier's scores into probabilities, and chooses the base rate of fear."""
+"""Turns a classifier's scores into probabilities, and chooses how readily fear is called."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax, logit
+from scipy.stats import binom, nct, norm
 
+from models.evidence import USUAL_THRESHOLD, gather
 from models.heads import Array, Head, softmax
 from models.training.metrics import even_odds
 
 LEAST_RATE = 1e-9
+MOST_CALM_DETECTED = 0.01
+CONFIDENCE = 0.9
+# With fewer, even the highest may lie below the 99th percentile more than one time in ten.
+ENOUGH_CALM = math.ceil(math.log(1 - CONFIDENCE, 1 - MOST_CALM_DETECTED))
+_ROUNDING = 1e-3  # a published probability has four digits, and 0.49996 would count as detected
 
 
 class Calibration(NamedTuple):
@@ -47,7 +56,40 @@ def calibrate(scores: Array, y: np.ndarray, weights: Array | None = None) -> Cal
     return Calibration(float(found[0]), found[1:])
 
 
-def highest_base_rate(calm: Array, *, detected: float = 0.01) -> float:
+def highest_base_rate(calm: Array, *, detected: float = MOST_CALM_DETECTED) -> float:
     """The highest base rate that detects at most `detected` of calm even-odds probabilities."""
-    first_undetected = np.sort(calm)[::-1][int(detected * len(calm) + 1e-9)]
-    return float(np.clip((1 - first_undetected) * (1 - 1e-6), LEAST_RATE, 1 - LEAST_RATE))
+    return _rate_that_spares(np.sort(calm)[::-1][int(detected * len(calm) + 1e-9)])
+
+
+def safe_base_rate(calm: Array) -> float:
+    """The same for calm speech yet to come, of which `calm` is only a sample.
+
+    It is a tolerance limit: by rank given ENOUGH_CALM, or else taking the log-odds as normal.
+    """
+    count = len(calm)
+    if count >= ENOUGH_CALM:
+        allowed = binom.ppf(1 - CONFIDENCE, count, MOST_CALM_DETECTED) - 1
+        return highest_base_rate(calm, detected=allowed / count)
+    if count < 2:
+        return LEAST_RATE
+    odds = logit(calm.clip(LEAST_RATE, 1 - LEAST_RATE))
+    reach = nct.ppf(CONFIDENCE, count - 1, norm.isf(MOST_CALM_DETECTED) * count**0.5) / count**0.5
+    return _rate_that_spares(max(expit(odds.mean() + reach * odds.std(ddof=1)), calm.max()))
+
+
+def _rate_that_spares(probability: float) -> float:
+    return float(max((1 - probability) * (1 - _ROUNDING), LEAST_RATE))
+
+
+def safe_alert_threshold(talks: Iterable[Array]) -> float:
+    """Above the evidence that any calm talk gathers, even if one more utterance is just detected.
+
+    Each of `talks` holds probabilities of fear at the base rate, a speaker at a time.
+    """
+    peak = 0.0
+    for talk in talks:
+        total = 0.0
+        for probability in talk:
+            total = gather(total, probability, gap_s=0)
+            peak = max(peak, total, gather(total, 0.5, gap_s=0))
+    return max(round(peak + 0.01, 2), USUAL_THRESHOLD)

@@ -37,7 +37,7 @@ class Method:
 
 def fit_head(examples: Examples, method: Method, *, split: str = "speaker") -> Head:
     """A head calibrated on held-out speakers' scores. Its reliability is yet to be measured."""
-    groups = groups_of(examples.data, split)
+    groups = groups_of(examples.data, "speaker" if split == "corpus" else split)
     scores = np.empty((len(examples.y), len(examples.classes)))
     for train, test in _checked_splits(examples, deal(examples.y, groups, count=INNER_FOLDS)):
         head = _fit(examples.where(train), method, groups[train])
@@ -52,12 +52,11 @@ def cross_validate(
     groups = groups_of(examples.data, split)
     if len(set(groups)) < 2:
         raise QuaverError(f"a split by {split} needs clips from more than one {split}.")
-    by_corpus = split == "corpus"
-    folds = _checked_splits(examples, groups if by_corpus else deal(examples.y, groups))
+    folds = _checked_splits(examples, groups if split == "corpus" else deal(examples.y, groups))
 
     def predict(fold: tuple[np.ndarray, np.ndarray]) -> Array:
         train, test = fold
-        head = fit_head(examples.where(train), method, split="speaker" if by_corpus else split)
+        head = fit_head(examples.where(train), method, split=split)
         return head.probabilities(examples.data.where(test).only(head.features).x)
 
     probabilities = np.empty((len(examples.y), len(examples.classes)))

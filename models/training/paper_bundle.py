@@ -13,12 +13,11 @@ import typer
 from dsp.features import NAMES
 from models.bundle import PRETRAINED, Bundle, save_bundle
 from models.heads import at_base_rate
-from models.training.calibration import highest_base_rate
 from models.training.corpora import load_corpora, load_corpus
 from models.training.deception import fair_recall
 from models.training.evaluation import summary
 from models.training.fitting import Method
-from models.training.trainer import examples_for, prepare, train_head
+from models.training.trainer import calibrate_fear, examples_for, prepare, train_head
 
 SETS = ("pitch72", "voice24")
 ACTED = ("emodb", "cremad")
@@ -44,23 +43,25 @@ def build(data_dir: Path) -> Bundle:
     reliability = min(deception.head.reliability, round(fair.value, 3))
     heads["deception"] = replace(deception.head, reliability=reliability)
 
-    calm = prepare(load_corpus(data_dir / "everyday", label="calm"), SETS)
-    fear = heads["fear"].probabilities(calm.only(heads["fear"].features).x)[:, 1]
-    permitted = np.array([clip.details["source"] == "librispeech" for clip in calm.clips])
-    base_rate = highest_base_rate(fear[permitted])
-    detected = at_base_rate(fear, base_rate) >= 0.5
-    figures["fear"]["calm_detected"] = {
-        "librispeech, which set the base rate": round(detected[permitted].mean(), 4),
-        "other speakers": round(detected[~permitted].mean(), 4),
-    }
-    return Bundle(
+    bundle = Bundle(
         name="paper",
         heads=heads,
         sets=SETS,
-        fear_base_rate=base_rate,
+        fear_base_rate=0.5,
         training_data={task: one.provenance for task, one in trained.items()},
         figures=figures,
     )
+    calm = prepare(load_corpus(data_dir / "everyday", label="calm"), SETS)
+    permitted = np.array([clip.details["source"] == "librispeech" for clip in calm.clips])
+    bundle = calibrate_fear(bundle, trained["fear"], calm.where(permitted))
+
+    fear = heads["fear"].probabilities(calm.only(heads["fear"].features).x)[:, 1]
+    detected = at_base_rate(fear, bundle.fear_base_rate) >= 0.5
+    figures["fear"]["calm_detected"] = {
+        "librispeech, which helped to set the base rate": round(detected[permitted].mean(), 4),
+        "other speakers": round(detected[~permitted].mean(), 4),
+    }
+    return bundle
 
 
 def main(data_dir: Path, out: Path = PRETRAINED / "paper") -> None:
@@ -68,7 +69,7 @@ def main(data_dir: Path, out: Path = PRETRAINED / "paper") -> None:
     save_bundle(bundle, out)
     for task, head in bundle.heads.items():
         print(f"{task}: {len(head.features)} features, reliability {head.reliability}")
-    print(f"fear's base rate: {bundle.fear_base_rate:.3f}")
+    print(f"fear's base rate: {bundle.fear_base_rate:.3f}", bundle.figures["fear"]["calm_detected"])
 
 
 if __name__ == "__main__":

@@ -88,13 +88,16 @@ def check_speakers(task: str, clips: Sequence[Clip], silent: Sequence[Clip] = ()
 
 def groups_of(data: Dataset, split: str) -> np.ndarray:
     """What a split by `speaker`, `case` or `corpus` must keep together."""
-    if split != "case":
-        return data.each({"speaker": "person", "corpus": "corpus"}[split])
+    if split == "corpus":
+        return data.each("corpus")
+    # One name in two corpora may be one person. If it is two, keeping them together is harmless.
+    people = np.unique(np.char.lstrip(data.each("speaker"), "0"), return_inverse=True)[1]
+    if split == "speaker":
+        return people
     for clip in data.clips:
         if clip.case is None:
             raise QuaverError(f"{clip.place}: a split by case needs a case for every clip.")
     # Someone who speaks in two cases ties them together.
-    people = np.unique(data.each("person"), return_inverse=True)[1]
     cases = np.unique([f"{c.corpus}/{c.case}" for c in data.clips], return_inverse=True)[1]
     size = 2 * len(data)
     links = coo_array((np.ones(len(data)), (people, len(data) + cases)), shape=(size, size))

@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,9 @@ from dsp.features import NAMES
 from models.annotations import Annotations
 from models.bundle import Bundle
 from models.extractor import feature_names
-from models.heads import Array, Head
+from models.heads import Array, Head, at_base_rate
 from models.model import DECEPTION_BASE_RATE, Model
-from models.training.calibration import highest_base_rate
+from models.training.calibration import ENOUGH_CALM, safe_alert_threshold, safe_base_rate
 from models.training.clips import CALM, Clip
 from models.training.dataset import Dataset
 from models.training.evaluation import Figures, evaluate, summary
@@ -27,7 +28,6 @@ from models.training.tasks import Examples, check_speakers
 from models.training.work import DEFAULT, Work
 
 GAIN_DEPENDENT = ("enm",)  # a level in dB: a head that used it would judge the microphone
-FEWEST_CALM = 100
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,9 @@ def train_head(
     """A head trained on all the examples, with the reliability that cross-validation shows."""
     held_out = cross_validate(examples, method, split=split, work=work)
     results = evaluate(examples, held_out)
-    head = fit_head(examples, method, split="speaker" if split == "corpus" else split)
+    [head] = work.map(
+        f"Training {examples.task}", partial(fit_head, method=method, split=split), [examples]
+    )
     provenance = {
         "corpora": sorted({clip.corpus for clip in examples.data.clips}),
         "clips": len(set(examples.data.clips)),
@@ -99,18 +101,32 @@ def train_head(
     return Trained(replace(head, reliability=reliability), examples, held_out, results, provenance)
 
 
-def fear_base_rate(fear: Trained) -> float:
-    """The highest rate, up to even odds, that detects at most 1% of held-out calm rows."""
-    calm = np.isin(fear.examples.data.each("label"), CALM)
+def calibrate_fear(bundle: Bundle, fear: Trained, *more_calm: Dataset) -> Bundle:
+    """With the base rate and alert threshold that keep this fear head quiet on calm speech.
+
+    The rate stops at even odds: beyond, it would detect what the head takes for something else.
+    """
+    data = fear.examples.data
+    calm = np.isin(data.each("label"), CALM)
     if not calm.any():
         calm = fear.examples.y == 0
-    if calm.sum() < FEWEST_CALM:
+    if calm.sum() < ENOUGH_CALM:
         log.warning(
-            "fear's base rate rests on only %d calm examples, too few to show a rate of false "
-            "detections of 1%%. Add neutral clips.",
+            "with only %d calm examples, fear's base rate needs a wide margin, and more fear is "
+            "missed. Add neutral clips until there are %d.",
             calm.sum(),
+            ENOUGH_CALM,
         )
-    return min(highest_base_rate(fear.held_out[calm, 1]), 0.5)
+    rows = np.flatnonzero(calm)[np.argsort(data.each("person")[calm], kind="stable")]
+    # Each fold had a calibration of its own, so the final head must pass as well.
+    samples = [fear.held_out[rows, 1]] + [
+        fear.head.probabilities(one.only(fear.head.features).x)[:, 1]
+        for one in (data.where(rows), *more_calm)
+    ]
+    rate = min(0.5, *map(safe_base_rate, samples))
+    threshold = safe_alert_threshold(at_base_rate(talk, rate) for talk in samples)
+    parameters = bundle.parameters | {"alert_threshold": threshold}
+    return replace(bundle, fear_base_rate=rate, parameters=parameters)
 
 
 def replace_heads(
@@ -126,18 +142,16 @@ def replace_heads(
     used = dict.fromkeys(feature for head in heads.values() for feature in head.features)
     offered = {one: set(feature_names(one)) for one in (*base.sets, *sets)}
     heard = set().union(*offered.values())
-    return replace(
+    bundle = replace(
         base,
         name=name,
         heads=heads,
         sets=tuple(one for one, names in offered.items() if one in NAMES or names & used.keys()),
         annotations=tuple(feature for feature in used if feature not in heard),
-        fear_base_rate=fear_base_rate(trained["fear"])
-        if "fear" in trained
-        else base.fear_base_rate,
         training_data=kept(base.training_data) | {t: one.provenance for t, one in trained.items()},
         figures=kept(base.figures) | {t: summary(one.results) for t, one in trained.items()},
     )
+    return calibrate_fear(bundle, trained["fear"]) if "fear" in trained else bundle
 
 
 def score_bundle(bundle: Bundle, task: str, data: Dataset, *, fpr: float = 0.01) -> list[Figures]:

@@ -71,5 +71,6 @@ def train(
     logger.info(
         "Trained: %s.%s", ", ".join(trained), f" From {base}: {', '.join(kept)}." * bool(kept)
     )
-    command = "analyze --whole --annotations CSV PATH" if bundle.annotations else "listen"
+    command = "analyze --whole PATH" if whole or bundle.annotations else "listen"
+    command += " --annotations CSV" * bool(bundle.annotations)
     logger.info("Run it with: quaver %s --model %s", command, shlex.quote(str(out)))

@@ -41,6 +41,12 @@ def pristine(tmp_path_factory):
             )
             labels.append(f"{name}.wav,{label},s{speaker},{'fm'[speaker % 2]}")
             gestures.append(f"{name}.mp4,{int(label == 'fear')},{int(label == 'fear')}")
+    calm = ["path,label,speaker"]  # a base rate that is safe and of use needs more than six
+    for take in range(24):
+        line = demo[int(LINES["neutral"][0] * RATE) : int(LINES["neutral"][1] * RATE)]
+        write_wav(folder / f"calm{take}.wav", soxr.resample(line, RATE, RATE * (0.96 + take / 240)))
+        calm.append(f"calm{take}.wav,calm,s{take // 4}")
+    (folder / "calm.csv").write_text("\n".join(calm) + "\n")
     (folder / "labels.csv").write_text("\n".join(labels) + "\n")
     (folder / "gestures.csv").write_text("\n".join(gestures) + "\n")
     write_wav(folder / "silence.wav", np.zeros(RATE))

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sys
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import pytest
 
 from models.bundle import load_bundle, save_bundle
 from models.embedders import SIZES
+from models.evidence import USUAL_THRESHOLD
 from models.heads import KINDS
 from models.training.fitting import SELECTORS
 from streamer.cli import main, training_options
@@ -40,7 +42,8 @@ def records(printed):
     [("logistic", "none"), ("svm", "mrmr"), ("bayes", "fisher"), ("knn", "sfs")],
 )
 def test_a_trained_model_decides_as_it_was_taught(quaver, classifier, selector):
-    quaver(f"train . --out mine --set voice24 --classifier {classifier} --selector {selector}")
+    method = f"--set voice24 --classifier {classifier} --selector {selector}"
+    quaver(f"train . calm.csv --out mine {method}")
     head = load_bundle("mine").heads["fear"]
     assert head.kind == classifier
     assert head.reliability > 0.8
@@ -62,6 +65,22 @@ def test_other_heads_come_from_the_base_and_a_replaced_heads_twin_goes(quaver, c
     assert (mine.heads["emotion"].weights == paper.heads["emotion"].weights).all()
     assert mine.training_data["fear"]["corpora"] == ["ward"]
     assert mine.training_data["emotion"] == paper.training_data["emotion"]
+
+
+def test_a_fear_head_that_has_learned_nothing_detects_nothing(quaver, corpus):
+    rows = [
+        f"{name}{speaker}.wav,{label},s{speaker}"
+        for speaker in range(6)
+        for name, label in [("neutral", "neutral"), ("twin", "fear")]
+    ]
+    for speaker in range(6):
+        shutil.copy(corpus / f"neutral{speaker}.wav", corpus / f"twin{speaker}.wav")
+    (corpus / "twins.csv").write_text("\n".join(["path,label,speaker", *rows]))
+    save_bundle(replace(load_bundle("paper"), parameters={"alert_threshold": 0.1}), corpus / "base")
+    assert "Add neutral clips" in quaver("train twins.csv --out mine --base base").err
+    readings = records(quaver("analyze neutral0.wav fear0.wav --model mine --format jsonl -j1"))
+    assert {reading["fear"]["detected"] for reading in readings} == {False}
+    assert load_bundle("mine").parameters["alert_threshold"] > USUAL_THRESHOLD
 
 
 def test_annotations_reach_analyze_and_keep_a_model_out_of_listen(quaver, corpus):

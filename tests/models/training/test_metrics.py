@@ -4,12 +4,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, logit
+from scipy.stats import norm
 from sklearn import metrics as reference
 
+from models.evidence import USUAL_THRESHOLD, gather
 from models.heads import at_base_rate
 from models.training import metrics
-from models.training.calibration import calibrate, highest_base_rate
+from models.training.calibration import (
+    calibrate,
+    highest_base_rate,
+    safe_alert_threshold,
+    safe_base_rate,
+)
 
 SEEDS = st.integers(0, 10_000)
 
@@ -80,5 +87,22 @@ def test_a_few_separable_rows_do_not_give_certainty():
 def test_the_base_rate_is_the_highest_that_detects_one_calm_utterance_in_100(seed, count, digits):
     calm = np.random.default_rng(seed).uniform(0.1, 0.9, count).round(digits)
     rate = highest_base_rate(calm)
-    assert np.mean(at_base_rate(calm, rate) >= 0.5) <= 0.01
-    assert np.mean(at_base_rate(calm, rate * 1.001) >= 0.5) > 0.01
+    assert np.mean(at_base_rate(calm, rate).round(4) >= 0.5) <= 0.01  # as it is published
+    assert np.mean(at_base_rate(calm, rate * 1.002) >= 0.5) > 0.01
+
+
+@pytest.mark.parametrize("count", [10, 80, 230, 2000])
+def test_nine_samples_of_calm_in_ten_give_a_rate_that_is_safe_for_all_calm(count):
+    samples = np.random.default_rng(0).normal(-2, 1, (300, count))
+    rates = np.array([safe_base_rate(expit(odds)) for odds in samples])
+    truly_detected = norm(-2, 1).sf(-logit(rates))
+    assert 0.85 < np.mean(truly_detected <= 0.01) < 0.98
+
+
+def test_one_bare_detection_amid_calm_talk_stays_under_the_alert_threshold():
+    nearly_detected = np.full(20, 0.45)  # as from a head that has learned little
+    total = 0.0
+    for probability in [*nearly_detected, 0.5]:
+        total = gather(total, probability, gap_s=1)
+    assert USUAL_THRESHOLD < total < safe_alert_threshold([nearly_detected])
+    assert safe_alert_threshold([np.full(20, 0.01)]) == USUAL_THRESHOLD
