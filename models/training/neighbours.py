@@ -27,7 +27,7 @@ class NeighbourSearch:
         self._y = y.astype(np.int64)
         counts = np.maximum(np.bincount(self._y), 1)
         self._worth = 1 / counts if balanced else np.ones(len(counts))
-        self._k = k
+        self._neighbours = np.arange(len(y)).repeat(k).reshape(-1, k)  # none yet: the row itself
 
     def change(self, feature: int, sign: int) -> None:
         """Add a feature (`sign` 1) or take it away (-1)."""
@@ -35,11 +35,13 @@ class NeighbourSearch:
 
     def predict(self, feature: int = 0, sign: int = 0) -> np.ndarray:
         """The predictions as they are, or as they would be after that change."""
-        predicted = np.empty(len(self._y), np.int64)
-        scratch = np.empty(self._k), np.empty(self._k, np.int64), np.empty(len(self._worth))
-        column = self._columns[feature]
-        _vote(self._distances, column, float(sign), self._y, self._worth, *scratch, predicted)
-        return predicted
+        rows, k = self._neighbours.shape
+        column, scratch = self._columns[feature], (np.empty(rows), np.empty(k))
+        _find(self._distances, column, float(sign), *scratch, self._neighbours)
+        own = np.arange(rows)[:, None]
+        cells = (own * len(self._worth) + self._y[self._neighbours])[self._neighbours != own]
+        votes = np.bincount(cells, minlength=rows * len(self._worth)).reshape(rows, -1)
+        return (votes * self._worth).argmax(axis=1)
 
     def growing(self, order: np.ndarray) -> Iterator[np.ndarray]:
         """The predictions after each of these features is added."""
@@ -56,36 +58,32 @@ def _add(distances: Array, column: Array, sign: float) -> None:
 
 
 @kernel
-def _vote(
+def _find(
     distances: Array,
     column: Array,
     sign: float,
-    y: np.ndarray,
-    worth: Array,
+    changed: Array,
     nearest: Array,
-    ballots: np.ndarray,
-    tally: Array,
-    predicted: np.ndarray,
+    neighbours: np.ndarray,
 ) -> None:
+    """Replace each row's neighbours. The new ones are no farther than the farthest of the old."""
     last = len(nearest) - 1
-    for row in range(len(y)):
+    for row in range(len(column)):
+        own, found, value = distances[row], neighbours[row], column[row]
+        for other in range(len(column)):
+            changed[other] = own[other] + sign * (value - column[other]) ** 2
+        limit = 0.0
         for place in range(last + 1):
-            nearest[place] = np.inf
-        for other in range(len(y)):
-            distance = distances[row, other] + sign * (column[row] - column[other]) ** 2
-            if distance < nearest[last]:
-                place = last
+            limit = max(limit, changed[found[place]] * (1 + 1e-9) + 1e-9)
+        filled = 0
+        for other in range(len(column)):
+            distance = changed[other]
+            if distance < limit:
+                place = min(filled, last)
                 while place > 0 and nearest[place - 1] > distance:
-                    nearest[place], ballots[place] = nearest[place - 1], ballots[place - 1]
+                    nearest[place], found[place] = nearest[place - 1], found[place - 1]
                     place -= 1
-                nearest[place], ballots[place] = distance, y[other]
-        for label in range(len(tally)):
-            tally[label] = 0
-        for place in range(last + 1):
-            if nearest[place] < np.inf:
-                tally[ballots[place]] += worth[ballots[place]]
-        winner = 0
-        for label in range(len(tally)):
-            if tally[label] > tally[winner]:
-                winner = label
-        predicted[row] = winner
+                nearest[place], found[place] = distance, other
+                filled += 1
+                if filled > last:
+                    limit = nearest[last]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,7 +30,9 @@ class Work:
     ) -> Iterator[Result]:
         """The results in order, computed in parallel."""
         parallel = Parallel(self.jobs or -1, prefer=prefer, return_as="generator")
-        if items:
+        if not items:
+            return
+        with threadpool_limits(1):  # jobs that share BLAS's threads run twenty times slower
             results = parallel(map(delayed(function), items))
             yield from (result for _, result in zip(self.steps(stage, items), results, strict=True))
 

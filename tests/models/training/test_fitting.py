@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from dsp.errors import QuaverError
 from models.heads import KINDS
@@ -11,6 +12,7 @@ from models.training.dataset import Dataset
 from models.training.evaluation import evaluate
 from models.training.fitting import Method, cross_validate, fit_head
 from models.training.tasks import Examples, groups_of
+from models.training.work import Work
 
 
 def examples(x, y, speakers, **more):
@@ -83,6 +85,18 @@ def test_a_class_in_one_corpus_only_is_named(random):
     made = examples(random.normal(size=(40, 2)), y, np.arange(40) // 4, corpus=y.astype(str))
     with pytest.raises(QuaverError, match='row 0: the class "truth" is too small to split'):
         cross_validate(made, Method(), split="corpus")
+
+
+def test_a_name_that_recurs_in_another_list_stays_on_one_side():
+    made = examples(np.zeros((3, 1)), [0, 1, 0], ["03", "3", "4"], corpus=["may", "june", "june"])
+    groups = groups_of(made.data, "speaker")
+    assert groups[0] == groups[1] != groups[2]
+
+
+def test_jobs_do_not_share_a_pool_of_blas_threads():
+    with threadpool_limits(2):
+        seen = list(Work(2).map("", lambda _: threadpool_info(), range(2)))
+    assert {one["num_threads"] for its in seen for one in its if one["user_api"] == "blas"} == {1}
 
 
 def test_a_speaker_in_two_cases_ties_them_together():
