@@ -80,13 +80,16 @@ class _Reporter:
         self._send = send
         self._rows: list[str] = []
         self._sent_bytes = 0
+        self._fraction = 0.0
         self._due = time.monotonic() + REFRESH_S
 
     def add(self, row: str) -> None:
         self._rows.append(row)
         self.any_rows |= bool(row)
+        self.progress(self._fraction)  # a pipe, whose length is unknown, reports none
 
     def progress(self, fraction: float) -> None:
+        self._fraction = fraction
         if time.monotonic() >= self._due:
             self._send(self._report(fraction))
             self._due = time.monotonic() + REFRESH_S
@@ -96,7 +99,7 @@ class _Reporter:
         self._send(self._report(1)._replace(done_files=1, note=note, failed=failed))
 
     def _report(self, fraction: float) -> Report:
-        done_bytes = int(self._recording.size * min(fraction, 1))
+        done_bytes = int(self._recording.size * fraction)
         report = Report("".join(self._rows), done_bytes - self._sent_bytes)
         self._rows, self._sent_bytes = [], done_bytes
         return report

@@ -2,8 +2,10 @@ import csv
 import io
 import os
 import pty
+import select
 import subprocess
 import sys
+import time
 import wave
 from pathlib import Path
 
@@ -93,6 +95,9 @@ def test_a_recording_that_was_cut_off_keeps_what_came_before(quaver):
         starts = [record["start_s"] for record in result.records if record["file"].endswith(suffix)]
         assert starts == pytest.approx([0.5, 4.1, 8.1], abs=0.25), suffix
         assert error.startswith(f"error: cut{suffix}: it is cut short at ")
+    as_one = quaver("analyze", "cut.wav", "--whole", *JSONL)
+    assert (as_one.status, as_one.errors) == (1, result.errors[:1])
+    assert as_one.records[0]["end_s"] == pytest.approx(10, abs=0.25)
 
 
 def test_a_hole_in_a_recording_is_reported_and_moves_nothing_after_it(quaver):
@@ -187,6 +192,17 @@ def test_a_pipe_gives_the_rows_of_the_file(quaver, jobs):
     assert records[:8] == records[8:]
 
 
+def test_rows_come_while_a_pipe_is_still_open(quaver):
+    command = [sys.executable, "-m", "streamer", "analyze", "-", *JSONL]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        deadline = time.monotonic() + 120
+        while not select.select([process.stdout], [], [], 0.2)[0]:
+            assert time.monotonic() < deadline
+            process.stdin.write(DEMO.read_bytes())
+            process.stdin.flush()
+        assert process.communicate()[0].startswith(b'{"schema":')
+
+
 def test_a_reader_that_leaves_early_ends_the_batch_quietly(quaver):
     first_line = ("bash", "-c", '"$@" | head -n 1', "-")
     result = quaver("analyze", *[DEMO] * 200, "--jobs", "2", *JSONL, under=first_line)
@@ -207,5 +223,7 @@ def test_no_damage_to_a_file_stops_the_batch(quaver):
             Path(names[-1]).write_bytes(damaged)
     result = quaver("analyze", *names, "--whole", "--jobs", "1", *JSONL)
     refused = [line.split(": ")[1] for line in result.errors]
-    assert sorted(refused + [record["file"] for record in result.records]) == sorted(names)
+    judged = [record["file"] for record in result.records]
+    assert {*refused, *judged} == set(names)  # one that could be read in part is in both
+    assert len(set(refused)) == len(refused) and len(set(judged)) == len(judged)
     assert refused and "Warning" not in result.err
