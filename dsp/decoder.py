@@ -115,34 +115,31 @@ class Decoder:
     def _packets(self) -> Iterator[tuple[av.Packet, list[av.AudioFrame] | None]]:
         """Each packet with its frames, or with None if it is not this recording's sound."""
         start = end = count = 0
-        foreign_s = 0.0
+        foreign_s, decode = 0.0, self._stream.codec_context.decode
         try:
             for packet in self._container.demux(self._stream):
                 if (place := packet.pos) is not None:
                     start, end = start or place, place + packet.size
                 count += 1
                 try:
-                    frames = self._stream.decode(packet)
+                    frames: list[av.AudioFrame] | None = decode(packet)
                 except av.FFmpegError:
                     yield packet, None if any(bytes(packet)) else []
                     continue
-                if all(map(self._fits, frames)):
-                    foreign_s = 0.0 if frames else foreign_s
-                    yield packet, frames
-                    continue
-                foreign_s += sum(frame.samples / frame.sample_rate for frame in frames)
+                for frame in frames or ():
+                    if frame.rate != self.rate or frame.layout.nb_channels != self.channels:
+                        foreign_s, frames = foreign_s + frame.samples / frame.rate, None
+                        break
+                    foreign_s = 0.0
                 if foreign_s > _PADDING_S:
                     self._note_end("its rate or channel count changes at {:.1f} s")
                     return
-                yield packet, None
+                yield packet, frames
         except av.FFmpegError as error:
             self._note_end(f"it breaks off at {{:.1f}} s ({error.strerror})")
         if self._path and self._path.is_file() and not self._hole:
             with self._path.open("rb") as file:
                 self._note_end(length_fault(file, self._format, range(start, end), count))
-
-    def _fits(self, frame: av.AudioFrame) -> bool:
-        return frame.sample_rate == self.rate and frame.layout.nb_channels == self.channels
 
     def _note_hole(self) -> None:
         doubt = ", but later times may be off" * (self._format in _CLOCKLESS)
@@ -159,11 +156,12 @@ class Decoder:
         layout = frames[0].format
         dtype = np.dtype(_PACKED[layout.packed.name])
         width = 1 if layout.is_planar else self.channels
-        planes = zip(*(_planes(frame, width * dtype.itemsize) for frame in frames), strict=True)
-        raw = np.hstack(
-            [np.frombuffer(b"".join(plane), dtype).reshape(-1, width) for plane in planes]
-        )
-        return to_float(raw)
+        step = width * dtype.itemsize
+        parts = [memoryview(plane)[: one.samples * step] for one in frames for plane in one.planes]
+        count = self.channels // width
+        planes = [np.frombuffer(bytearray().join(parts[i::count]), dtype) for i in range(count)]
+        raw = planes[0] if count == 1 else np.column_stack(planes)
+        return to_float(raw.reshape(-1, self.channels))
 
     def close(self) -> None:
         self._opened.close()
@@ -179,11 +177,6 @@ def _blank(packet: av.Packet) -> int:
     """How many zeros it starts with. The MP3 decoder skips them without a word."""
     content = bytes(packet)
     return len(content) - len(content.lstrip(b"\0"))
-
-
-def _planes(frame: av.AudioFrame, sample_bytes: int) -> list[memoryview]:
-    size = frame.samples * sample_bytes
-    return [memoryview(plane)[:size] for plane in frame.planes]
 
 
 def read_audio(path: str | os.PathLike[str]) -> Samples:

@@ -34,13 +34,13 @@ PICTURE = np.random.default_rng(0).bytes(60_000)
 ID3 = b"ID3\3\0\0" + bytes(len(PICTURE) >> shift & 127 for shift in (21, 14, 7, 0)) + PICTURE
 
 
-def coded(kind):
+def coded(kind, rate=RATE):
     """Six seconds of sound, which falls silent after five."""
     container, codec, options, codec_options = KINDS[kind]
     samples = np.r_[voice(200, 5) + hiss(5, -30), hiss(SECONDS - 5, -60)].astype(np.float32)
     file = io.BytesIO()
     with av.open(file, "w", format=container, options=options) as output:
-        stream = output.add_stream(codec, RATE, layout="mono", options=codec_options)
+        stream = output.add_stream(codec, rate, layout="mono", options=codec_options)
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.sample_rate, frame.pts = RATE, 0
         output.mux([*stream.encode(frame), *stream.encode(None)])
@@ -118,6 +118,12 @@ def test_an_odd_but_whole_file_is_read_without_complaint(saved, content, seconds
 
 def test_sound_past_a_headers_stale_size_is_not_lost_in_silence(saved):
     assert "ends it at 1.0 s, though the file goes on" in decode(saved(wav_stating(2 * RATE)))[2]
+
+
+def test_a_change_of_rate_is_reported_and_not_played_at_the_wrong_speed(saved):
+    seconds, _, complaint = decode(saved(coded("mp3") + coded("mp3", 32_000)))
+    assert seconds == pytest.approx(SECONDS, abs=0.1)
+    assert "its rate or channel count changes at 6." in complaint
 
 
 def piped(path):
