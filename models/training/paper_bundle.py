@@ -69,7 +69,7 @@ def main(data_dir: Path, out: Path = PRETRAINED / "paper") -> None:
     save_bundle(bundle, out)
     for task, head in bundle.heads.items():
         print(f"{task}: {len(head.features)} features, reliability {head.reliability}")
-    print(f"fear's base rate: {bundle.fear_base_rate:.3f}", bundle.figures["fear"]["calm_detected"])
+    print(f"fear's base rate: {bundle.fear_base_rate:.3f}")
 
 
 if __name__ == "__main__":

@@ -125,6 +125,8 @@ def calibrate_fear(bundle: Bundle, fear: Trained, *more_calm: Dataset) -> Bundle
     ]
     rate = min(0.5, *map(safe_base_rate, samples))
     threshold = safe_alert_threshold(at_base_rate(talk, rate) for talk in samples)
+    found = np.mean(at_base_rate(fear.held_out[fear.examples.y == 1, 1], rate) >= 0.5)
+    log.info("Fear's base rate is %.2g, which detects %.0f%% of held-out fear.", rate, 100 * found)
     parameters = bundle.parameters | {"alert_threshold": threshold}
     return replace(bundle, fear_base_rate=rate, parameters=parameters)
 
