@@ -12,6 +12,8 @@ from streamer.monitor.loop import Monitor
 from streamer.outputs.follower import Follower
 from streamer.settings import MetricsSettings
 
+_PATIENCE_S = 10
+
 
 class Metrics(Follower):
     batch = 1000
@@ -41,6 +43,10 @@ class Metrics(Follower):
         except OSError as error:
             place = f"{settings.host}:{settings.port}"
             raise StreamerError(f"cannot serve metrics on {place}: {error}") from error
+        if settings.certificate:  # or the one thread that accepts would wait on a stalled client
+            self._server.socket.do_handshake_on_connect = False
+        self._server.RequestHandlerClass.timeout = _PATIENCE_S
+        self._server.handle_error = lambda *_: None  # a client that is refused or too slow
 
     def deliver(self, events: list[Event]) -> None:
         for event in events:

@@ -1,4 +1,5 @@
 import json
+import socket
 import ssl
 import threading
 import time
@@ -147,4 +148,6 @@ def test_metrics_with_certificates_admit_only_their_holder(folder, certificates)
         with pytest.raises(OSError):
             scrape(HTTPSConnection("127.0.0.1", port, context=context))
         context.load_cert_chain(pem, key)
-        assert scrape(HTTPSConnection("127.0.0.1", port, context=context))["quaver_last_seq",] == 1
+        with socket.create_connection(("127.0.0.1", port)):  # a client that stalls blocks nobody
+            scraper = HTTPSConnection("127.0.0.1", port, context=context, timeout=10)
+            assert scrape(scraper)["quaver_last_seq",] == 1
