@@ -18,10 +18,10 @@ from models.training.recipes.rows import Rows
 from models.training.recipes.space import PLAIN_SETS, Recipe
 
 RECIPES = {
-    "default": Recipe("student", standardised=False, plain_weight=0.04, c=1000),
-    "accurate": Recipe("whisper", standardised=True, plain_weight=0.04, c=1500),
+    "default": Recipe("student", standardised=False, plain_weight=0.04, c=2000),
+    "accurate": Recipe("whisper", standardised=True, plain_weight=0.04, c=3000),
 }
-_STUDENT_STEPS = 3200
+_STUDENT_STEPS = 11_000
 
 
 def build(name: str, data: Path) -> Bundle:

@@ -40,8 +40,8 @@ def fit_heads(rows: Rows, recipe: Recipe) -> Fitted:
     def fit(among: np.ndarray) -> tuple[Space, dict[str, Head]]:
         space, heads = Space(rows, x, among, recipe), {}
         for name, task in _TASKS.items():
-            targets = rows.targets(task, among & usable[name])
-            fitted = fit_logistic(space.transform(inputs[name]), *targets, recipe.c)
+            shares = rows.shares(task, among & usable[name])
+            fitted = fit_logistic(space.transform(inputs[name]), shares, recipe.c)
             heads[name] = (space.fear_head if task == "fear" else space.emotion_head)(fitted, names)
         return space, heads
 

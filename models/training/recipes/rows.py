@@ -17,6 +17,9 @@ _CALM_SHARE = 0.25  # of the neutral class; more turns every emotion neutral
 _EMODB_WEIGHT = 1.5  # a second language and studio, beside CREMA-D's fourteen times as many clips
 _MENS_FEAR = 1.6  # evens out the recall of men and women among held-out speakers
 _LEAST_AGREEMENT = 0.1
+_HEARD_SHARE = 0.5  # of a clip's label is what its listeners heard; the rest is what was acted
+_NEUTRAL_VOTE = 0.5  # listeners also answer neutral when they cannot tell
+_ROOM_NUISANCE, _SPEAKER_NUISANCE = 0.4, 0.05
 
 
 class Rows:
@@ -37,8 +40,11 @@ class Rows:
         self.reserved = np.array([is_reserved(clip) for clip in clips])
 
         votes = _listener_votes(data)
-        shares = [votes.get(clip.path.name, {clip.label: 1.0}) for clip in clips]
-        self.agreement = np.array([s.get(c.label, 0) for s, c in zip(shares, clips, strict=True)])
+        acted = np.eye(OTHER + 1)[self.label]
+        heard = np.array([votes.get(c.path.name, a) for c, a in zip(clips, acted, strict=True)])
+        self.agreement = (heard * acted).sum(axis=1)
+        heard[:, NEUTRAL] *= _NEUTRAL_VOTE
+        self._mixed = acted + _HEARD_SHARE * (heard / heard.sum(axis=1, keepdims=True) - acted)
         originals = {e.clip.path: i for i, e in enumerate(examples) if e.copy == 0}
         self._original = np.array([originals.get(clip.path, -1) for clip in clips])
 
@@ -61,29 +67,38 @@ class Rows:
         weights[shared] *= 1 - _CALM_SHARE
         return classes, weights
 
+    def shares(self, task: str, among: np.ndarray) -> np.ndarray:
+        """Each row's weight, spread over the classes that it was heard as: (rows, classes)."""
+        mixed = self._mixed if task == "fear" else self._mixed[:, :OTHER]
+        shares = self.targets(task, among)[1][:, None] * mixed
+        return shares / shares.sum(axis=0) / shares.shape[1]
+
     def steady_directions(self, x: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
-        """The directions in which utterances differ most, and rooms and noises move them least."""
+        """The directions in which utterances differ most, and rooms and speakers least."""
         pairs = among & ~self.calm & (self.copy > 0) & (self._original >= 0)
         moves = x[pairs] - x[self._original[pairs]]
-        nuisance = np.eye(x.shape[1]) + moves.T @ moves / (4 * len(moves))
+        nuisance = np.eye(x.shape[1]) + _ROOM_NUISANCE * moves.T @ moves / len(moves)
+        for kind in (self.calm, ~self.calm):
+            clean = among & kind & (self.copy == 0)
+            voices = [x[clean & (self.person == p)].mean(axis=0) for p in set(self.person[clean])]
+            nuisance += _SPEAKER_NUISANCE * np.cov(voices, rowvar=False)
         top = [max(x.shape[1] - count, 0), x.shape[1] - 1]
         directions = scipy.linalg.eigh(np.cov(x[among].T), nuisance, subset_by_index=top)[1]
         return directions[:, ::-1].astype(np.float32)
 
 
-def fit_logistic(
-    x: np.ndarray, classes: np.ndarray, weights: np.ndarray, c: float
-) -> LogisticRegression:
-    used = weights > 0
-    return LogisticRegression(C=c, max_iter=300).fit(x[used], classes[used], weights[used])
+def fit_logistic(x: np.ndarray, shares: np.ndarray, c: float) -> LogisticRegression:
+    """`shares` weighs each row as an example of each class."""
+    rows, classes = np.nonzero(shares)
+    return LogisticRegression(C=c, max_iter=300).fit(x[rows], classes, shares[rows, classes])
 
 
-def _listener_votes(data: Path) -> dict[str, dict[str, float]]:
+def _listener_votes(data: Path) -> dict[str, list[float]]:
     """For each CREMA-D clip, the share of voice-only listeners who chose each emotion."""
     with (data / "cremad/voice_votes.csv").open(encoding="utf-8") as file:
         return {
-            Path(row["path"]).name: {
-                label: int(row[label]) / int(row["n_raters"]) for label in (*EMOTIONS, "disgust")
-            }
+            Path(row["path"]).name: [
+                int(row[label]) / int(row["n_raters"]) for label in (*EMOTIONS, "disgust")
+            ]
             for row in csv.DictReader(file)
         }

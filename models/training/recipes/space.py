@@ -20,6 +20,8 @@ _PLAIN = (
 )
 _DIRECTIONS = 200
 _CORPUS_REMOVED = 0.7  # some of that difference is reading aloud, which is truly calm
+# Calm is fear's commonest rival, so fear must beat it by more than it beats the other emotions.
+CALM_MARGIN = 1.0  # log-odds
 
 
 class Recipe(NamedTuple):
@@ -81,9 +83,10 @@ class Space:
     def fear_head(self, fitted: LogisticRegression, names: tuple[str, ...]) -> Head:
         """Fear against each other emotion in turn, which carries over better than against all."""
         rivals = np.arange(len(fitted.classes_)) != FEAR
+        intercepts = fitted.intercept_ + CALM_MARGIN * (fitted.classes_ == NEUTRAL)
         duels = {
             "normals": ((fitted.coef_[FEAR] - fitted.coef_[rivals]) @ self.projection.T)[None],
-            "offsets": (fitted.intercept_[FEAR] - fitted.intercept_[rivals])[None],
+            "offsets": (intercepts[FEAR] - intercepts[rivals])[None],
         }
         output = np.array([[0.0], [1.0]]), np.zeros(2)
         return Head(names, CLASSES["fear"], self.mean, self.scale, *output, 0.5, "rivals", duels)

@@ -23,6 +23,7 @@ from models.training.recipes.surroundings import Surroundings
 _BATCH_FRAMES = 9000
 _STEP = 4  # input frames to each output
 _NOISES = 400
+_ACTIVE = 0.2  # the share of units that may fire: running it skips the silent ones
 
 
 class Network(nn.Module):
@@ -34,16 +35,22 @@ class Network(nn.Module):
             {name: nn.Linear(*shape) for name, shape in layer_shapes().items()}
         )
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        """(batch, frames, INPUTS) -> (batch, frames / 4, outputs)."""
-        layers = self.layers
+    def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """(batch, frames, INPUTS) -> (batch, frames / 4, outputs), and each layer's activity."""
+        layers, shares = self.layers, []
+
+        def rectified(x: torch.Tensor) -> torch.Tensor:
+            some = x[:8]
+            shares.append(torch.sigmoid(8 * some / some.std()).mean())  # a smooth count of x > 0
+            return x.relu()
+
         for stage, (_, dilations) in enumerate(STAGES):
             x = layers[f"halve{stage}"](_taps(x, (-1, 0, 1, 2), 2))
             x = x + layers[f"context{stage}"](x.relu().mean(1, keepdim=True))
             for i, reach in enumerate(dilations):
-                x = x + layers[f"block{stage}{i}"](_taps(x.relu(), (-reach, 0, reach), 1))
-            x = x.relu()
-        return layers["out"](layers["widen"](x).relu())
+                x = x + layers[f"block{stage}{i}"](_taps(rectified(x), (-reach, 0, reach), 1))
+            x = rectified(x)
+        return layers["out"](layers["widen"](x).relu()), torch.stack(shares)
 
     def arrays(self) -> dict[str, np.ndarray]:
         state = self.layers.state_dict()
@@ -98,9 +105,9 @@ def _syllabus(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     directions = rows.steady_directions(standard, taught, SIZES["student"] - 1 - len(EMOTIONS))
     general = standard @ directions
     # The directions that separate the emotions count for a quarter.
-    classes, weights = rows.targets("fear", taught)
-    tasks = [(classes == FEAR, weights), rows.targets("emotion", taught)]
-    telling = np.vstack([fit_logistic(general, *task, 10).coef_ for task in tasks]).T
+    fear, emotion = (rows.shares(task, taught) for task in ("fear", "emotion"))
+    fear = np.column_stack([np.delete(fear, FEAR, axis=1).sum(axis=1), fear[:, FEAR]])
+    telling = np.vstack([fit_logistic(general, task, 10).coef_ for task in (fear, emotion)]).T
     telling /= (general[taught] @ telling).std(axis=0)
     spread = general[taught].std(axis=0)
     mixing = np.hstack(
@@ -140,13 +147,13 @@ def train_student(data: Path, examples: list[Example], steps: int) -> Network:
                 hearing(disguise.apply(heard, strongly=as_recorded and random.random() < 0.6))
             )
             targets.append(target[start : start + count])
-        errors = network(torch.from_numpy(np.array(inputs))) - torch.from_numpy(np.array(targets))
-        return (
-            errors.square().mean() / frame_scale + 0.5 * errors.mean(1).square().mean() / mean_scale
-        )
+        said, active = network(torch.from_numpy(np.array(inputs)))
+        errors = said - torch.from_numpy(np.array(targets))
+        moments, means = errors.square().mean(), errors.mean(1).square().mean()
+        return moments / frame_scale + 0.5 * means / mean_scale + (active - _ACTIVE).relu().mean()
 
     matrices = [each for each in network.parameters() if each.ndim == 2]
     biases = [each for each in network.parameters() if each.ndim == 1]
-    optimisers = [Orthogonalised(matrices, 0.015), torch.optim.Adam(biases, 3e-3)]
+    optimisers = [Orthogonalised(matrices, 0.01), torch.optim.Adam(biases, 3e-3)]
     optimise(optimisers, loss, steps, "student")
     return network

@@ -5,30 +5,32 @@ from dsp.frames import track_frames
 from models.gate import Cues, Gate
 from models.student import Student, hearing
 from models.training.recipes import material
-from models.training.recipes.rows import FEAR, Rows, fit_logistic
-from models.training.recipes.space import Recipe, Space
+from models.training.recipes.rows import FEAR, NEUTRAL, Rows, fit_logistic
+from models.training.recipes.space import CALM_MARGIN, Recipe, Space
 from tests.dsp.signals import hiss, voice
 
 
 def test_the_exported_head_equals_scikit_learns():
     random, rows = np.random.default_rng(0), Rows.__new__(Rows)
-    label = np.arange(600) % 5
+    label = np.arange(600) % 6
     x = (random.normal(size=(600, 300)) + label[:, None] * random.normal(size=300) / 9) * 7 + 3
     vars(rows).update(
         label=label,
         calm=np.arange(600) % 300 > 250,
         copy=np.arange(600) // 300,
         corpus=np.full(600, "cremad"),
+        person=np.arange(600) % 7,
         _original=np.arange(600) % 300,
     )
     space = Space(rows, x, np.ones(600, bool), Recipe("student", False, 0.05, 1))
-    fitted = fit_logistic(space.transform(x), label, np.ones(600), 1)
-    head = space.emotion_head(fitted, names := tuple(map(str, range(300))))
-    assert head.probabilities(x) == pytest.approx(
-        fitted.predict_proba(space.transform(x)), abs=1e-5
-    )
-    fear = fitted.predict_proba(space.transform(x))[:, FEAR]
+    fitted = fit_logistic(space.transform(x), np.eye(6)[label], 1)
+    names, at_home = tuple(map(str, range(300))), fitted.predict_proba(space.transform(x))
+    at_home[:, NEUTRAL] *= np.exp(CALM_MARGIN)
+    fear = at_home[:, FEAR] / at_home.sum(axis=1)
     assert space.fear_head(fitted, names).probabilities(x)[:, 1] == pytest.approx(fear, abs=1e-5)
+    fitted = fit_logistic(space.transform(x), np.eye(6)[label][:, :5], 1)
+    expected = fitted.predict_proba(space.transform(x))
+    assert space.emotion_head(fitted, names).probabilities(x) == pytest.approx(expected, abs=1e-5)
 
 
 def test_only_freely_licensed_rows_train(data):
@@ -49,7 +51,7 @@ def test_the_student_runs_as_its_trainable_twin_does(frames):
     from models.training.recipes.student import Network
 
     network = Network()
-    expected = network(torch.from_numpy(hearing(frames))[None])[0].mean(0).detach().numpy()
+    expected = network(torch.from_numpy(hearing(frames))[None])[0][0].mean(0).detach().numpy()
     assert Student(network.arrays()).embed(frames) == pytest.approx(expected, abs=1e-3)
 
 
