@@ -86,6 +86,7 @@ def test_no_worker_outlives_an_interruption():
         send(Report())
         time.sleep(60)
 
+    others = set(multiprocessing.active_children())  # joblib keeps its own for later use
     with pytest.raises(KeyboardInterrupt):
         shown(work, recordings([1, 1]), advance=interrupt)
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= others
