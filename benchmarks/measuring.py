@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import av
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -23,6 +24,7 @@ from dsp.units import RATE, Samples
 from tests.recordings import write_audio
 
 SPEECH_S = 300
+_LOSSY = (".mp3", ".m4a", ".opus")
 
 # A process starts with its parent's peak memory, so a tiny parent starts and measures it.
 _METER = """
@@ -61,7 +63,11 @@ class Bench:
 
     def recording(self, seconds: float, suffix: str = ".wav", **coding: int) -> Path:
         path = self.folder / ("-".join(map(str, [seconds, *coding.values()])) + suffix)
-        if not path.exists():
+        if path.exists():
+            return path
+        if seconds > SPEECH_S and suffix in _LOSSY:  # coding hours of sound would take too long
+            _repeat(self.recording(SPEECH_S, suffix, **coding), round(seconds / SPEECH_S), path)
+        else:
             samples = self.speech[RATE : RATE + round(seconds * RATE)]
             if seconds >= SPEECH_S:
                 assert seconds % SPEECH_S == 0
@@ -100,6 +106,19 @@ class Bench:
             wall_s, cpu_s, peak_mb = map(float, done.stdout.split())
             runs.append(Run(cpu_s if self.cpu_time else wall_s, peak_mb, done.stderr))
         return min(runs)
+
+
+def _repeat(original: Path, times: int, path: Path) -> None:
+    with av.open(original) as source, av.open(path, "w") as target:
+        stream = target.add_stream_from_template(source.streams.audio[0])
+        packets = [packet for packet in source.demux() if packet.size][:-1]  # the last is short
+        coded, time = [(bytes(packet), packet.duration) for packet in packets], 0
+        for content, duration in coded * times:
+            packet = av.Packet(content)
+            packet.stream, packet.time_base = stream, packets[0].time_base
+            packet.pts, packet.dts, packet.duration = time, time, duration
+            target.mux(packet)
+            time += duration
 
 
 @contextmanager

@@ -2,11 +2,14 @@
 
 import os
 import shutil
+from functools import partial
 
 from benchmarks.measuring import SPEECH_S, Bench, run_sections, show
 from benchmarks.node import commands
-from dsp.units import RATE
-from models.analyzer import analyze_file, warm_up
+from dsp.pitch import track_pitch
+from dsp.units import RATE, Samples
+from models.analyzer import Analyzer, analyze_file, warm_up
+from models.extractor import measure_samples
 from models.model import load_model
 from tests.recordings import write_audio
 
@@ -60,20 +63,53 @@ def formats(bench: Bench) -> None:
         show(name, f"{1000 * short_s:.1f} ms, {SPEECH_S / long_s:,.0f}x real time")
 
 
+def python(bench: Bench) -> None:
+    """The other Python interfaces: 2 s of samples, and 5 minutes"""
+    model = load_model()
+    warm_up(model)
+
+    def live(samples: Samples) -> None:
+        analyzer = Analyzer(model)
+        for chunk in samples.reshape(-1, RATE // 10):
+            analyzer.feed(chunk)
+        analyzer.flush()
+
+    calls = {
+        "track_pitch": track_pitch,
+        "measure_samples": lambda samples: list(measure_samples(samples, ["pitch72", "voice24"])),
+        "Analyzer.feed, 100 ms at a time": live,
+    }
+    for name, call in calls.items():
+        short_s = bench.call(partial(call, bench.speech[RATE : (1 + CLIP_S) * RATE]), tries=20)
+        long_s = bench.call(partial(call, bench.speech), tries=2)
+        show(name, f"{1000 * short_s:.1f} ms, {SPEECH_S / long_s:,.0f}x real time")
+
+
 def long(bench: Bench) -> None:
     """A long WAV file, beside one a tenth as long"""
-    tenth_s = max(1, bench.long_s // 10 // SPEECH_S) * SPEECH_S
     for command in (*COMMANDS, "analyze --whole"):
-        words = command.split()
-        start_s = bench.quaver(*words, bench.recording(CLIP_S), tries=2).seconds
-        tenth = bench.quaver(*words, bench.recording(tenth_s), tries=2)
-        whole = bench.quaver(*words, bench.recording(bench.long_s))
-        growth = (whole.seconds - start_s) / (tenth.seconds - start_s) * tenth_s / bench.long_s
-        name = f"quaver {command}, {bench.hours:g} h"
-        figure = f"{whole.seconds:.1f} s, {growth:.2f}x the cost a minute"
-        show(name, figure, "linear", growth <= 1.15)
-        figure = f"{whole.peak_mb:.0f} MB, from {tenth.peak_mb:.0f} MB"
-        show("", figure, "flat", whole.peak_mb <= 1.05 * tenth.peak_mb)
+        _growth(bench, command, "WAV, 16 kHz mono")
+
+
+def long_coded(bench: Bench) -> None:
+    """The same in other formats"""
+    for name in ("MP3, 44.1 kHz stereo", "M4A, 44.1 kHz mono", "Opus, 48 kHz mono"):
+        _growth(bench, "analyze", name)
+
+
+def _growth(bench: Bench, command: str, format_name: str) -> None:
+    suffix, coding = FORMATS[format_name]
+    tenth_s = max(1, bench.long_s // 10 // SPEECH_S) * SPEECH_S
+    start, tenth, whole = (
+        bench.quaver(*command.split(), bench.recording(seconds, suffix, **coding), tries=tries)
+        for seconds, tries in ((CLIP_S, 2), (tenth_s, 2), (bench.long_s, 1))
+    )
+    growth = (whole.seconds - start.seconds) / (tenth.seconds - start.seconds)
+    growth *= tenth_s / bench.long_s
+    figure = f"{whole.seconds:.1f} s, {growth:.2f}x the cost a minute"
+    show(f"quaver {command}, {bench.hours:g} h of {suffix}", figure, "linear", growth <= 1.15)
+    figure = f"{whole.peak_mb:.0f} MB, from {tenth.peak_mb:.0f} MB"
+    show("", figure, "flat", whole.peak_mb <= 1.05 * tenth.peak_mb)
 
 
 def many(bench: Bench) -> None:
@@ -100,5 +136,5 @@ def many(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    sections = (commands, first, clip, formats, long, many)
+    sections = (commands, first, clip, formats, python, long, long_coded, many)
     run_sections(__doc__, {section.__name__: section for section in sections})

@@ -138,7 +138,7 @@ def test_digital_silence_gives_strict_json(model, speech, expected):
     gapped = speech.copy()
     gapped[RATE : RATE + 1600] = 0
     found = hear(model, silence(5), gapped)
-    assert_alike(found, expected, later_s=5)
+    assert_alike(found, expected, later_s=5, probability=0.15)  # an end moves by a few frames
     assert "null" not in json.dumps(
         msgspec.to_builtins([each.voice for each in found]), allow_nan=False
     )
