@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,13 @@ def data():
     if not DATA.is_dir():
         pytest.skip("needs the public corpora in ../shared/data")
     return DATA
+
+
+@pytest.fixture(autouse=True)
+def own_signals():
+    """A command run in this process ends by ignoring signals, as its later children would."""
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM
+    handlers = {number: signal.getsignal(number) for number in numbers}
+    yield
+    for number, handler in handlers.items():
+        signal.signal(number, handler)

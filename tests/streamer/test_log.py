@@ -277,5 +277,8 @@ def test_only_the_owner_can_read_the_data(folder):
     assert quaver("keys", "new", umask=0).returncode == 0
     with Station(folder, keys=True) as node:
         node.say()
-        modes = {path.name: path.stat().st_mode & 0o077 for path in (folder, *folder.rglob("*"))}
+        modes = {}
+        for path in (folder, *folder.rglob("*")):
+            with suppress(FileNotFoundError):  # SQLite's journals come and go
+                modes[path.name] = path.stat().st_mode & 0o077
     assert {"events.db", "events.db-wal", "own.json"} <= set(modes) and not any(modes.values())

@@ -101,6 +101,7 @@ def test_alerts_from_before_the_dashboard_are_shown_and_a_double_tap_answers_one
         node.monitor.submit(utterance(room, fear=0.9), alarming=True)
     with dashboard_of(node) as dashboard:
         open_board(page, dashboard, "2 rooms need someone now")
+        page.wait_for_timeout(1500)  # a tap is ignored just after the alerts have moved
         page.evaluate("""() => new MutationObserver((_, observer) => {
             if (document.querySelectorAll(".call").length !== 1) return;
             observer.disconnect();
