@@ -12,7 +12,7 @@ from dsp.units import Samples
 from models.bundle import Bundle, load_bundle
 
 SIZES = {"student": 256, "whisper": 1536}
-LONGEST_PIECE = 300  # frames
+_LONGEST_PIECE = 300  # frames
 
 
 class Embedder(Protocol):
@@ -24,7 +24,7 @@ class Embedder(Protocol):
 
 def pieces(frames: Samples) -> list[Samples]:
     """Equal parts no longer than a training clip, so that length itself tells a network nothing."""
-    return np.array_split(frames, -(-len(frames) // LONGEST_PIECE))
+    return np.array_split(frames, -(-len(frames) // _LONGEST_PIECE))
 
 
 @cache
