@@ -15,8 +15,8 @@ from scipy.stats import chi2
 
 from benchmarks import unseen
 from dsp.units import RATE, Samples
+from models.alert_policy import FearEvidence
 from models.analyzer import Analyzer
-from models.evidence import FearEvidence
 from models.model import Model, load_model
 from models.training.clips import Clip
 from models.training.recipes import material

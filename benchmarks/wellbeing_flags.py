@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from scipy.stats import binomtest
 
-from streamer.wellbeing.departures import ISOLATION, LOW_MOOD, find_departures
-from streamer.wellbeing.figures import daily_figures
+from streamer.wellbeing.change_detection import ISOLATION, LOW_MOOD, find_departures
+from streamer.wellbeing.daily_metrics import daily_figures
 from tests.streamer.wellbeing.simulation import FIRST_DAY, Story, simulate
 
 # Each half-year holds the spring clock change. The second item is the flag that ought to go up.

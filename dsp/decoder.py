@@ -10,10 +10,10 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from dsp.conditioner import Resampler, check_format, to_float
-from dsp.containers import NOT_AUDIO, open_container
 from dsp.errors import AudioError
-from dsp.framing import CUT_SHORT, TAGS, length_fault
+from dsp.io.containers import NOT_AUDIO, open_container
+from dsp.io.length_check import CUT_SHORT, TAGS, length_fault
+from dsp.resample import Resampler, check_format, to_float
 from dsp.units import Samples
 
 _FILE_BLOCK = 1 << 16  # sample frames; a live stream is passed on as it comes instead

@@ -4,9 +4,9 @@ import numpy as np
 
 from dsp import columns
 from dsp.floor import NoiseFloor
-from dsp.history import History
-from dsp.hops import Hops
+from dsp.overlap import Overlap
 from dsp.pitch import LATENCY, PitchTracker
+from dsp.preprocess import Preprocessor
 from dsp.spectrum import measure_spectra
 from dsp.units import HOP, MARGIN, RATE, Samples
 
@@ -14,7 +14,7 @@ from dsp.units import HOP, MARGIN, RATE, Samples
 class FrameTracker:
     def __init__(self) -> None:
         self._pitch, self._floor = PitchTracker(), NoiseFloor(1)
-        self._samples = History(MARGIN + LATENCY * HOP)
+        self._samples = Overlap(MARGIN + LATENCY * HOP)
 
     def feed(self, hops: Samples) -> Samples:
         """Take whole hops; return the frames whose pitch is now settled."""
@@ -30,7 +30,7 @@ class FrameTracker:
 
 def track_frames(samples: Samples) -> Samples:
     """Every frame of a 16 kHz mono recording."""
-    hops, tracker = Hops(RATE, 1), FrameTracker()
+    hops, tracker = Preprocessor(RATE, 1), FrameTracker()
     return np.concatenate(
         [*map(tracker.feed, hops.feed(samples)), tracker.feed(hops.flush(LATENCY))]
     )

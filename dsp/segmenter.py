@@ -19,7 +19,7 @@ _SHORTEST, _FEWEST_VOICED = 22, 8
 _SURE, _FEWEST_SURE = 0.85, 8
 
 
-class Utterance(NamedTuple):
+class Segment(NamedTuple):
     first_frame: int
     frames: Samples
 
@@ -47,7 +47,7 @@ class Segmenter:
     def is_open(self) -> bool:
         return bool(self._state[_START] != _CLOSED)
 
-    def feed(self, frames: Samples, speech: Samples) -> list[Utterance]:
+    def feed(self, frames: Samples, speech: Samples) -> list[Segment]:
         """Take frames and their probabilities of speech; return the utterances that they end."""
         frames[:, columns.SPEECH] = speech
         self._kept.append(frames)
@@ -60,14 +60,14 @@ class Segmenter:
             self._first_kept += len(self._kept.pop(0))
         return utterances
 
-    def flush(self) -> list[Utterance]:
+    def flush(self) -> list[Segment]:
         """End the open utterance, if there is one."""
         start, end = self._state[_START], self._state[_LAST_ACTIVE] + 1 + _TAIL
         self._state[_START] = _CLOSED
         return [] if start == _CLOSED else self._cut(np.array([[start, end]]))
 
-    def _cut(self, spans: Vector) -> list[Utterance]:
-        cuts = [Utterance(a, self._frames(a, b)) for a, b in spans.astype(int).tolist()]
+    def _cut(self, spans: Vector) -> list[Segment]:
+        cuts = [Segment(a, self._frames(a, b)) for a, b in spans.astype(int).tolist()]
         return [cut for cut in cuts if _is_speech(cut.frames)]
 
     def _frames(self, start: int, end: int) -> Samples:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from dsp import columns
 from dsp.decibels import decibels
 from dsp.jit import inline, kernel
-from dsp.nccf import MAX_HZ
+from dsp.pitch.nccf import MAX_HZ
 from dsp.units import HOP, MARGIN, RATE, Samples
 from dsp.vectors import dot
 

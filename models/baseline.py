@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from dsp import voice24
 from dsp.errors import QuaverError
+from dsp.features import voice24
 from dsp.units import Vector
 from models.embedders import feature_names
 from models.measurement import Measurement

@@ -44,10 +44,10 @@ def load_embedder(
     """Whisper's encoder, or the student of a bundle (of `default`, if none is given)."""
     feature_names(name)
     if name == "whisper":
-        from models.whisper import load_encoder
+        from models.networks.whisper import load_encoder
 
         return load_encoder(encoder_dir)
-    from models.student import Student
+    from models.networks.student import Student
 
     return Student((bundle or load_bundle("default")).networks.get(name, {}))
 

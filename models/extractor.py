@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from dsp.errors import AudioError
 from dsp.frames import track_frames
-from dsp.hops import drive
-from dsp.segmenter import Utterance
+from dsp.preprocess import drive
+from dsp.segmenter import Segment
 from dsp.units import RATE, Samples
 from models.embedders import feature_names
 from models.measurement import Measurement, Measurer
@@ -69,12 +69,12 @@ def warm_up(sets: Sets) -> None:
     """Load or compile every kernel now, since doing so later would stall capture."""
     tone = np.sin(2 * np.pi * 200 / RATE * np.arange(RATE // 2), dtype=np.float32) / 4
     Extractor([], channels=2).feed(np.column_stack([tone, tone]))
-    _measurer(sets).measure([Utterance(0, track_frames(tone))])
+    _measurer(sets).measure([Segment(0, track_frames(tone))])
 
 
 def _utterances_of_file(
     path: str | os.PathLike[str], on_progress: Callable[[float], None] | None
-) -> Iterator[Utterance]:
+) -> Iterator[Segment]:
     from dsp.decoder import Decoder
 
     with Decoder(path, on_progress) as decoder:
@@ -83,11 +83,11 @@ def _utterances_of_file(
 
 
 def _measure(
-    measurer: Measurer, utterances: Iterable[Utterance], whole: bool, offset_s: float = 0
+    measurer: Measurer, utterances: Iterable[Segment], whole: bool, offset_s: float = 0
 ) -> Iterator[Measurement]:
     damage: list[AudioError] = []
 
-    def readable() -> Iterator[Utterance]:
+    def readable() -> Iterator[Segment]:
         try:
             yield from utterances
         except AudioError as error:  # what came before it is still worth measuring

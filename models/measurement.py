@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsp import features, quality, tally
-from dsp.contour import Contour
-from dsp.segmenter import Utterance
+from dsp import features
+from dsp.features import accumulator, quality
+from dsp.features.contour import Contour
+from dsp.segmenter import Segment
 from dsp.units import FRAME_S, Vector
 from models.embedders import Embedder, pieces, shipped_embedder
 from models.reading import Voice
@@ -36,9 +37,9 @@ class Measurer:
             if name not in features.NAMES
         }
 
-    def measure(self, utterances: Iterable[Utterance], offset_s: float = 0) -> Measurement | None:
+    def measure(self, utterances: Iterable[Segment], offset_s: float = 0) -> Measurement | None:
         """One measurement of all these utterances together, or None if there are none."""
-        totals, frames = tally.Tally(), 0
+        totals, frames = accumulator.Accumulator(), 0
         pooled = {name: np.zeros(embedder.size) for name, embedder in self._embedders.items()}
         for utterance in utterances:
             totals.add(utterance)
@@ -58,9 +59,9 @@ class Measurer:
         )
 
 
-def _voice(contour: Contour, moments: tally.Moments, mel_power: Vector) -> Voice:
+def _voice(contour: Contour, moments: accumulator.Moments, mel_power: Vector) -> Voice:
     frames = len(contour.f0_hz)
-    syllables, spoken = moments.count_[tally.SYLLABLE], moments.count_[tally.FRAMES]
+    syllables, spoken = moments.count_[accumulator.SYLLABLE], moments.count_[accumulator.FRAMES]
     points = min(frames, _CONTOUR_POINTS)
     outline = contour.f0_hz[(2 * np.arange(points) + 1) * frames // (2 * points)]
     return Voice(

@@ -15,8 +15,8 @@ from models.embedders import SIZES, feature_names, load_embedder
 from models.fusion import fuse
 from models.heads import at_base_rate
 from models.measurement import Measurement, Measurer
-from models.personal import check_likeness, personal_emotion
 from models.reading import EMOTIONS, Departure, Emotion, Reading, Score
+from models.speaker_match import check_likeness, personal_emotion
 
 DECEPTION_BASE_RATE = 0.1
 _DIGITS = 4

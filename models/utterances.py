@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from dsp import columns
 from dsp.frames import FrameTracker
-from dsp.hops import Hops
 from dsp.pitch import LATENCY
-from dsp.segmenter import Segmenter, Utterance
+from dsp.preprocess import Preprocessor
+from dsp.segmenter import Segment, Segmenter
 from dsp.units import RATE, Samples
-from models.gate import Gate
+from models.networks.gate import Gate
 
 SILENCE_DB = -120.0
 
@@ -20,7 +20,7 @@ class UtteranceFinder:
     """One unbroken stretch of sound. `f0_hz` and `level_db` are for meters."""
 
     def __init__(self, rate: int = RATE, channels: int = 1) -> None:
-        self._hops, self._tracker = Hops(rate, channels), FrameTracker()
+        self._hops, self._tracker = Preprocessor(rate, channels), FrameTracker()
         self._gate, self._segmenter = Gate(), Segmenter()
         self.f0_hz, self.level_db = 0.0, SILENCE_DB
 
@@ -28,15 +28,15 @@ class UtteranceFinder:
     def speaking(self) -> bool:
         return self._segmenter.is_open
 
-    def feed(self, samples: NDArray[np.number]) -> Iterator[Utterance]:
+    def feed(self, samples: NDArray[np.number]) -> Iterator[Segment]:
         for hops in self._hops.feed(samples):
             yield from self._advance(hops)
 
-    def flush(self) -> Iterator[Utterance]:
+    def flush(self) -> Iterator[Segment]:
         yield from self._advance(self._hops.flush(LATENCY))
         yield from self._segmenter.flush()
 
-    def _advance(self, hops: Samples) -> list[Utterance]:
+    def _advance(self, hops: Samples) -> list[Segment]:
         frames = self._tracker.feed(hops)
         if len(frames):
             self.f0_hz = float(frames[-1, columns.F0])
@@ -44,7 +44,7 @@ class UtteranceFinder:
         return self._segmenter.feed(frames, self._gate.score(frames))
 
 
-def find_utterances(samples: Samples) -> list[Utterance]:
+def find_utterances(samples: Samples) -> list[Segment]:
     """The utterances of a 16 kHz mono recording."""
     finder = UtteranceFinder()
     return [*finder.feed(samples), *finder.flush()]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 import zmq
 
-from streamer import protocol
 from streamer.errors import NoAnswer, StreamerError
 from streamer.events import MALFORMED, Alert, Event, Status, decode
-from streamer.net.dial import Dialler
+from streamer.messages import protocol
+from streamer.net.connect import Dialler
 
 if TYPE_CHECKING:
     from streamer.wellbeing.day import Day

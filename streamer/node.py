@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Self
 
 from streamer.datadir import baseline_path
 from streamer.datadir.address import Address, write_address
-from streamer.endpoints import Endpoint
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
-from streamer.monitor.board import Board
 from streamer.monitor.loop import Monitor
+from streamer.monitor.sequencer import Sequencer
+from streamer.net.auth import Guard
 from streamer.net.control import ControlServer
-from streamer.net.guard import Guard
+from streamer.net.endpoints import Endpoint
 from streamer.net.publisher import Publisher
 from streamer.outputs import systemd
 from streamer.outputs.follower import Follower, forget_place
@@ -55,7 +55,7 @@ class Node:
             write_address(
                 settings.data_dir, Address(self.endpoint, settings.uses_keys, os.getpid())
             )
-            board = Board(settings, self.journal, self._control.endpoint.port)
+            board = Sequencer(settings, self.journal, self._control.endpoint.port)
             self.rooms = board.rooms
             self.monitor = Monitor(board, self.journal, self._publisher)
             parts.callback(self.monitor.stop)

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from transformers import WhisperFeatureExtractor, WhisperModel
 
-from models.whisper import BLOCKS
-from models.whisper_weights import REPOSITORY
+from models.networks.whisper import BLOCKS
+from models.networks.whisper_weights import REPOSITORY
 from tests.models.test_whisper import REFERENCE, SOUND, thinned
 
 mel = WhisperFeatureExtractor()(SOUND, sampling_rate=16000, padding="longest", return_tensors="pt")

@@ -14,7 +14,12 @@ import platformdirs
 from models.heads import Array
 
 ROOT = Path(__file__).parents[2]
-MEASURING = ("dsp/*.py", "models/*.py", "models/pretrained/*.safetensors")
+MEASURING = (
+    "dsp/**/*.py",
+    "models/*.py",
+    "models/networks/*.py",
+    "models/pretrained/*.safetensors",
+)
 SAVE_EVERY = 500
 SCHEMA = "CREATE TABLE IF NOT EXISTS features (name TEXT PRIMARY KEY, stamp TEXT, rows BLOB)"
 

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit
 from scipy.stats import binom, nct, norm
 
-from models.evidence import USUAL_THRESHOLD, gather
+from models.alert_policy import USUAL_THRESHOLD, gather
 from models.heads import Array, Head, softmax
 from models.training.metrics import even_odds
 

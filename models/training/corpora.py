@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from dsp.errors import QuaverError
-from models.tables import Row, Table, read_table
+from models.spreadsheets.tables import Row, Table, read_table
 from models.training.clips import LABELS, Clip
 from models.training.layouts import read_layouts
 

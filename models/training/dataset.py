@@ -7,9 +7,9 @@ import numpy as np
 
 from dsp.errors import QuaverError
 from dsp.features import NAMES
-from models.annotations import Annotations
 from models.heads import Array
-from models.tables import read_table
+from models.spreadsheets.annotations import Annotations
+from models.spreadsheets.tables import read_table
 from models.training.clips import Clip
 
 MOST_OF_OTHERS = 0.1  # the share of an utterance in which someone else may speak

@@ -18,12 +18,12 @@ from models.heads import Array, Head, at_base_rate
 from models.model import DECEPTION_BASE_RATE
 from models.training import metrics
 from models.training.calibration import calibrate
-from models.training.classifiers import fit_logistic
 from models.training.corpora import load_corpus
+from models.training.estimators import fit_logistic
 from models.training.evaluation import evaluate, summary
 from models.training.folds import deal, splits
 from models.training.tasks import Examples, groups_of
-from models.training.trainer import examples_for, prepare
+from models.training.train import examples_for, prepare
 
 SETS = ("pitch72", "voice24", "prosody")
 # The choice among these is made inside each training fold.

@@ -15,7 +15,7 @@ from models.model import Model
 from models.training.cache import FeatureCache, extractor_stamp
 from models.training.clips import Clip
 from models.training.dataset import Dataset
-from models.training.work import DEFAULT, Work
+from models.training.parallel import DEFAULT, Work
 
 FEWEST_FOR_PROCESSES = 300  # fewer clips are done before a process has started
 MOST_NAMED = 10

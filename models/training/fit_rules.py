@@ -15,7 +15,7 @@ from models.training.departures import against_neutral
 from models.training.metrics import unweighted_recall
 from models.training.rule_model import RuleClassifier
 from models.training.tasks import Examples, clips_for
-from models.training.trainer import prepare
+from models.training.train import prepare
 
 CORPORA = ("emodb", "cremad")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from models.tables import read_table
+from models.spreadsheets.tables import read_table
 from models.training.clips import Clip
 
 AUDIO = {".wav", ".flac", ".opus", ".ogg", ".mp3", ".m4a"}

@@ -14,10 +14,10 @@ from dsp.features import NAMES
 from models.bundle import PRETRAINED, Bundle, save_bundle
 from models.heads import at_base_rate
 from models.training.corpora import load_corpora, load_corpus
+from models.training.cross_validation import Method
 from models.training.deception import fair_recall
 from models.training.evaluation import summary
-from models.training.fitting import Method
-from models.training.trainer import calibrate_fear, examples_for, prepare, train_head
+from models.training.train import calibrate_fear, examples_for, prepare, train_head
 
 SETS = ("pitch72", "voice24")
 ACTED = ("emodb", "cremad")

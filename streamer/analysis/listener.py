@@ -9,14 +9,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from models.alert_policy import FearEvidence
 from models.analyzer import Analyzer
-from models.evidence import FearEvidence
 from models.model import Model
 from models.reading import Reading
 from streamer.analysis.baselines import WatchedBaseline
 from streamer.events import State, Utterance, utc
 from streamer.monitor.loop import Monitor
-from streamer.monitor.room import WAKE_S, Room
+from streamer.monitor.source_state import WAKE_S, SourceState
 from streamer.sources.capture import BLOCK_S, RELAXED_S
 from streamer.sources.pump import Pump
 from streamer.sources.ring import Chunk
@@ -33,7 +33,7 @@ _COMPLAIN_EVERY_S = 60
 
 class Listener(threading.Thread):
     def __init__(
-        self, room: Room, pump: Pump, model: Model, monitor: Monitor, baseline: Path
+        self, room: SourceState, pump: Pump, model: Model, monitor: Monitor, baseline: Path
     ) -> None:
         super().__init__(name=f"listener {room.settings.name}", daemon=True)
         # For the main thread: a `join` that a signal interrupts takes the thread for dead.

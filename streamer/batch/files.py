@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from streamer.rows import Column
+from streamer.formatting import Column
 
 logger = logging.getLogger(__name__)
 

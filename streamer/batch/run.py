@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from dsp.errors import QuaverError
 from streamer.batch.files import Recording
-from streamer.batch.report import Report, Send
+from streamer.batch.messages import Report, Send
 from streamer.batch.silence import why_no_utterance
 from streamer.batch.terminal import REFRESH_S, BatchView, ProgressBar
 

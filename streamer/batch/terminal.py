@@ -5,7 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from streamer.batch.report import Report
+from streamer.batch.messages import Report
 
 if TYPE_CHECKING:
     from rich.progress import Progress

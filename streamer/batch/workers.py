@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 
 from streamer.batch.files import Recording
-from streamer.batch.report import Report, Send, Work
+from streamer.batch.messages import Report, Send, Work
 
 SHARE_BYTES = 2_000_000  # small files go out together, to save messages
 SHARE_FILES = 32

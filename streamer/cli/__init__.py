@@ -29,7 +29,7 @@ from streamer.cli import (
     train,
 )
 from streamer.errors import StreamerError
-from streamer.rows import printable
+from streamer.formatting import printable
 
 app = typer.Typer(
     help="A real-time voice monitor: fear, deception and emotion decisions over ZeroMQ.",

@@ -8,7 +8,7 @@ import typer
 
 from streamer.cli import options
 from streamer.errors import StreamerError
-from streamer.rows import Format
+from streamer.formatting import Format
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +31,10 @@ def analyze(
     if annotations and not whole:
         raise StreamerError("--annotations describes whole clips, so it needs --whole.")
 
-    from models.annotations import read_annotations
     from models.baseline import load_baseline
+    from models.spreadsheets.annotations import read_annotations
+    from streamer.batch.analyze import readings_task
     from streamer.batch.files import file_column, find_recordings
-    from streamer.batch.readings import readings_task
     from streamer.batch.run import run_batch
     from streamer.batch.terminal import announce_compilation
     from streamer.settings import load_configured_model, load_settings

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from streamer.cli.options import ConfigOption, DataDirOption
 from streamer.errors import StreamerError
-from streamer.rows import printable
+from streamer.formatting import printable
 
 if TYPE_CHECKING:
     from streamer.client import Client

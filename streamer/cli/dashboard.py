@@ -38,8 +38,8 @@ def dashboard(
     """Serve the web page for staff, for one node or many."""
     from msgspec.structs import replace
 
-    from streamer.net.dial import Dialler
-    from streamer.notices import Link
+    from streamer.messages.notices import Link
+    from streamer.net.connect import Dialler
     from streamer.settings import load_settings
     from streamer.subscriber import subscribe
     from streamer.web.server import Dashboard

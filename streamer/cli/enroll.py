@@ -10,7 +10,8 @@ from streamer.cli import options
 from streamer.errors import StreamerError
 
 if TYPE_CHECKING:
-    from streamer.settings import Settings, SourceSettings
+    from streamer.settings import Settings
+    from streamer.settings.source import SourceSettings
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ def enroll(
 
     from models import baseline
     from models.analyzer import warm_up
-    from streamer.batch import calm
+    from streamer.batch import enroll
     from streamer.batch.terminal import announce_compilation
     from streamer.datadir import baseline_path, make_private_folder
     from streamer.settings import load_configured_model, load_settings
@@ -58,9 +59,9 @@ def enroll(
     warm_up(judge)
 
     speech = list(
-        calm.from_files(inputs, judge.measurer)
+        enroll.from_files(inputs, judge.measurer)
         if inputs
-        else calm.from_source(room, judge.measurer, seconds)
+        else enroll.from_source(room, judge.measurer, seconds)
     )
     baseline.enroll(speech, judge).save(path)
     heard_s = sum(utterance.end_s - utterance.start_s for utterance in speech)
@@ -73,7 +74,7 @@ def enroll(
 def _choose_source(settings: "Settings", name: str | None, device: str | None) -> "SourceSettings":
     from streamer.batch.files import SUFFIXES
     from streamer.names import derive_name
-    from streamer.settings import SourceSettings
+    from streamer.settings.source import SourceSettings
 
     if name and Path(name).suffix.lower() in SUFFIXES:
         raise StreamerError(f"{name} looks like a recording. Give it as --input {name}")

@@ -7,7 +7,7 @@ from typer import Option
 from streamer.cli import options
 from streamer.cli import training_options as training
 from streamer.errors import StreamerError
-from streamer.rows import Format
+from streamer.formatting import Format
 
 
 def evaluate(
@@ -54,8 +54,8 @@ def evaluate(
         clips = clips_for(chosen, clips)
     method = training.method_of(selector, keep, classifier)
 
-    from models.annotations import read_annotations
-    from models.training import evaluation, fitting, trainer
+    from models.spreadsheets.annotations import read_annotations
+    from models.training import cross_validation, evaluation, train
     from streamer.cli.figures import print_figures
 
     columns = None
@@ -65,13 +65,15 @@ def evaluate(
     with training.shown_work(jobs, cache) as work:
         names = bundle.sets if bundle else training.sets_of(sets)
         base = bundle or load_bundle("default")
-        by = trainer.embedding_model(base, names, training.encoder_dir(config))
-        data = trainer.prepare(clips, names, whole=whole, annotations=columns, model=by, work=work)
+        by = train.embedding_model(base, names, training.encoder_dir(config))
+        data = train.prepare(clips, names, whole=whole, annotations=columns, model=by, work=work)
         for task in chosen:
             if bundle:
-                results += trainer.score_bundle(bundle, task, data, fpr=fpr)
+                results += train.score_bundle(bundle, task, data, fpr=fpr)
                 continue
-            examples = trainer.examples_for(task, data)
-            chances = fitting.cross_validate(examples, method, split=split or "speaker", work=work)
+            examples = train.examples_for(task, data)
+            chances = cross_validation.cross_validate(
+                examples, method, split=split or "speaker", work=work
+            )
             results += evaluation.evaluate(examples, chances, fpr=fpr)
     print_figures(results, format, whole=whole or bool(columns))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamer.cli import options
-from streamer.rows import Format
+from streamer.formatting import Format
 
 
 class FeatureSet(StrEnum):
@@ -28,8 +28,8 @@ def features(
     format: options.FormatOption = Format.csv,
 ) -> None:
     """Measure each utterance in files or folders."""
+    from streamer.batch.features import features_task
     from streamer.batch.files import file_column, find_recordings
-    from streamer.batch.measures import features_task
     from streamer.batch.run import run_batch
     from streamer.batch.terminal import announce_compilation
 

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from models.training.evaluation import Figures
 from models.training.metrics import Estimate
-from streamer.rows import Column, Format, RowWriter, printable
+from streamer.formatting import Column, Format, RowWriter, printable
 
 ESTIMATES = ("auc", "recall_at_fpr", "unweighted_recall", "accuracy", "calibration_error")
 DETECTED = ("detected_positives", "detected_negatives")

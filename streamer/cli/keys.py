@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from streamer.cli.options import ConfigOption, DataDirOption, FormatOption
-from streamer.rows import Column, Format, RowWriter
+from streamer.formatting import Column, Format, RowWriter
 
 if TYPE_CHECKING:
     from streamer.datadir.keys import Keyring

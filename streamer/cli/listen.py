@@ -8,10 +8,10 @@ from typer import Exit, Option
 
 from streamer.cli.options import ConfigOption, DataDirOption, FormatOption, ModelOption
 from streamer.errors import NoMicrophone, StreamerError
-from streamer.rows import Format
+from streamer.formatting import Format
 
 if TYPE_CHECKING:
-    from streamer.settings import SourceSettings
+    from streamer.settings.source import SourceSettings
 
 logger = logging.getLogger(__name__)
 
@@ -47,8 +47,9 @@ def listen(
     """Monitor the microphone, or other sources, and publish events."""
     from msgspec.structs import replace
 
-    from streamer.endpoints import Endpoint
-    from streamer.settings import SourceSettings, load_settings
+    from streamer.net.endpoints import Endpoint
+    from streamer.settings import load_settings
+    from streamer.settings.source import SourceSettings
     from streamer.terminal.foreground import run_node
 
     settings = load_settings(config, data_dir=data_dir, model=model)
@@ -80,9 +81,10 @@ def demo(
     """Run the whole chain on a built-in synthetic recording."""
     import tempfile
 
-    from streamer.settings import DEMO, ModelSettings, Settings, SourceSettings
+    from streamer.settings import DEMO, ModelSettings, Settings
+    from streamer.settings.source import SourceSettings
+    from streamer.settings.web import WebSettings
     from streamer.terminal.foreground import run_node
-    from streamer.web.settings import WebSettings
 
     looping = web is not None and not fast  # or there would soon be nothing to look at
     logger.info(
@@ -105,8 +107,8 @@ def demo(
 
 def _sources(devices: list[str], inputs: list[str]) -> "list[SourceSettings]":
     from streamer.names import derive_name
-    from streamer.settings import STDIN, STREAM_SCHEMES, SourceSettings
-    from streamer.urls import check_url, host_of
+    from streamer.net.urls import check_url, host_of
+    from streamer.settings.source import STDIN, STREAM_SCHEMES, SourceSettings
 
     sources: list[SourceSettings] = []
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from streamer.rows import Format
+from streamer.formatting import Format
 
 ConfigOption = Annotated[
     Path | None,

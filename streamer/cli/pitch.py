@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamer.cli import options
-from streamer.rows import Format
+from streamer.formatting import Format
 
 
 def pitch(
@@ -14,8 +14,8 @@ def pitch(
     format: options.FormatOption = Format.csv,
 ) -> None:
     """Print the pitch every 10 ms, 0 where unvoiced."""
-    from streamer.batch.contours import pitch_task
     from streamer.batch.files import find_recordings
+    from streamer.batch.pitch import pitch_task
     from streamer.batch.run import run_batch
     from streamer.batch.terminal import announce_compilation
 

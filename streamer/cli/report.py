@@ -60,7 +60,7 @@ def report(
     from streamer.names import suggest
     from streamer.settings import load_settings
     from streamer.wellbeing.report import report_csv, report_html
-    from streamer.wellbeing.review import Period, flagged_first, review_rooms, today_in
+    from streamer.wellbeing.room_summary import Period, flagged_first, review_rooms, today_in
     from streamer.wellbeing.store import read_days
 
     settings = load_settings(config, data_dir=data_dir)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from streamer.cli.options import ConfigOption, DataDirOption, FormatOption, ModelOption
-from streamer.rows import Column, Format, RowWriter
+from streamer.formatting import Column, Format, RowWriter
 
 
 def devices(format: FormatOption = Format.table) -> None:
@@ -43,7 +43,8 @@ def doctor(
 
     from streamer.doctor import examine
     from streamer.names import derive_name
-    from streamer.settings import SourceSettings, load_settings
+    from streamer.settings import load_settings
+    from streamer.settings.source import SourceSettings
     from streamer.terminal.interrupts import interruptible
 
     settings = load_settings(config, data_dir=data_dir, model=model)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from streamer.cli.options import ConfigOption, DataDirOption, FormatOption
-from streamer.rows import Format
+from streamer.formatting import Format
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +27,8 @@ def subscribe(
 ) -> None:
     """Print the events of one or many nodes, missing none."""
     from streamer import subscriber
-    from streamer.net.dial import Dialler
-    from streamer.notices import Gap, Link, Notice
+    from streamer.messages.notices import Gap, Link, Notice
+    from streamer.net.connect import Dialler
     from streamer.settings import load_settings
     from streamer.terminal.lines import LinePrinter, describe
 

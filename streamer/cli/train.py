@@ -9,7 +9,7 @@ from typer import Option
 
 from streamer.cli import options
 from streamer.cli import training_options as training
-from streamer.rows import Format
+from streamer.formatting import Format
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ def train(
     format: options.FormatOption = Format.table,
 ) -> None:
     """Build a model from labelled clips, and measure it on speakers it never heard."""
-    from models.annotations import read_annotations
     from models.bundle import check_destination, load_bundle, save_bundle
+    from models.spreadsheets.annotations import read_annotations
     from models.training.corpora import load_corpora
     from models.training.tasks import choose_tasks, clips_for
 
@@ -49,20 +49,18 @@ def train(
     method, names = training.method_of(selector, keep, classifier), training.sets_of(sets)
     bundle = load_bundle(base)
 
-    from models.training import trainer
+    from models.training import train
     from streamer.cli.figures import print_figures
 
     with training.shown_work(jobs, cache) as work:
-        model = trainer.embedding_model(bundle, names, training.encoder_dir(config))
-        data = trainer.prepare(
-            clips, names, whole=whole, annotations=columns, model=model, work=work
-        )
-        examples = [trainer.examples_for(task, data) for task in chosen]
+        model = train.embedding_model(bundle, names, training.encoder_dir(config))
+        data = train.prepare(clips, names, whole=whole, annotations=columns, model=model, work=work)
+        examples = [train.examples_for(task, data) for task in chosen]
         trained = {
-            one.task: trainer.train_head(one, method, split=str(split or "speaker"), work=work)
+            one.task: train.train_head(one, method, split=str(split or "speaker"), work=work)
             for one in examples
         }
-    bundle = trainer.replace_heads(bundle, name, trained, names)
+    bundle = train.replace_heads(bundle, name, trained, names)
     save_bundle(bundle, out)
 
     results = [figures for one in trained.values() for figures in one.results]

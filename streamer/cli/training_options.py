@@ -12,8 +12,8 @@ from typer import Argument, Option
 from streamer.errors import StreamerError
 
 if TYPE_CHECKING:
-    from models.training.fitting import Method
-    from models.training.work import Work
+    from models.training.cross_validation import Method
+    from models.training.parallel import Work
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def method_of(
     if keep and selector in (None, Selector.none):
         raise StreamerError("--keep needs a --selector to choose the features.")
 
-    from models.training.fitting import Method
+    from models.training.cross_validation import Method
 
     return Method(str(classifier or Classifier.logistic), str(selector or Selector.none), keep)
 
@@ -103,7 +103,7 @@ def encoder_dir(config: Path | None) -> Path | None:
 @contextmanager
 def shown_work(jobs: int | None, cache: Path | None) -> Iterator["Work"]:
     """A line for each stage of a long job, and in a terminal a bar."""
-    from models.training.work import Work
+    from models.training.parallel import Work
     from streamer.batch.terminal import ProgressBar, announce_compilation
 
     announce_compilation()

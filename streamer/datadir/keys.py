@@ -18,10 +18,10 @@ from zmq.utils import z85
 
 from streamer.datadir import make_private_folder, write_private
 from streamer.datadir.address import read_address
-from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED
 from streamer.names import check_name, suggest
+from streamer.net.endpoints import Endpoint
 
 Key = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
 Stored = TypeVar("Stored")

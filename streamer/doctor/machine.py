@@ -16,11 +16,11 @@ from streamer.datadir import is_writable, log_path, nearest_existing
 from streamer.datadir.address import read_address
 from streamer.datadir.keys import Keyring
 from streamer.doctor.finding import Finding
-from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
 from streamer.log.database import reading
 from streamer.log.reader import LogReader
-from streamer.protocol import NodeState
+from streamer.messages.protocol import NodeState
+from streamer.net.endpoints import Endpoint
 from streamer.settings import Settings
 
 LOW_DISK_MB = 500

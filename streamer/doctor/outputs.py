@@ -10,12 +10,13 @@ from urllib.parse import urlsplit
 from msgspec.structs import asdict
 
 from streamer.doctor.finding import Finding
-from streamer.endpoints import is_loopback
 from streamer.errors import StreamerError, import_extra
+from streamer.net.endpoints import is_loopback
+from streamer.net.urls import host_of
 from streamer.outputs.mqtt import broker_client
 from streamer.outputs.webhook import Receiver
-from streamer.settings import MqttSettings, Settings, WebhookSettings
-from streamer.urls import host_of
+from streamer.settings import Settings
+from streamer.settings.output import MqttSettings, WebhookSettings
 
 ANSWER_S = 5
 

@@ -12,8 +12,9 @@ from streamer.batch.terminal import announce_compilation
 from streamer.datadir import baseline_path
 from streamer.doctor.finding import Finding
 from streamer.errors import StreamerError
-from streamer.protocol import NodeState
-from streamer.settings import DEMO, Settings, SourceSettings, load_configured_model
+from streamer.messages.protocol import NodeState
+from streamer.settings import DEMO, Settings, load_configured_model
+from streamer.settings.source import SourceSettings
 from streamer.sources.inputs import open_sound
 
 SAMPLE_S = 3.0

@@ -17,7 +17,7 @@ from streamer.datadir import log_path, make_private_folder
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED, Event, encode
 from streamer.log.database import EXPIRED_NOTE, Row, checksum, is_damage, open_for_writing, reading
-from streamer.log.marker import Marker
+from streamer.log.lockfile import Marker
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from streamer.errors import StreamerError
 from streamer.events import Event, decode
 from streamer.log.database import ERASED, EXPIRED_NOTE, checksum, is_damage, reading
 from streamer.log.journal import Journal
-from streamer.notices import Gap, GapReason
-from streamer.protocol import PAGE_EVENTS, Page
+from streamer.messages.notices import Gap, GapReason
+from streamer.messages.protocol import PAGE_EVENTS, Page
 
 _NO_LIMIT = 2**62
 _STEP_OVER_DAMAGE = 4  # events, about what one of SQLite's pages holds

@@ -14,7 +14,7 @@ import zmq
 from streamer.errors import StreamerError
 from streamer.events import Alert, State, Status, Utterance, encode, topic
 from streamer.log.journal import Journal
-from streamer.monitor.board import Board
+from streamer.monitor.sequencer import Sequencer
 from streamer.net.publisher import Publisher
 
 STATUS_EVERY_S = 1.0
@@ -28,7 +28,7 @@ Job = tuple[Callable[[], Any], Future[Any] | None]
 class Monitor(threading.Thread):
     """Any thread may call it. Only its own touches the board, the journal and the socket."""
 
-    def __init__(self, board: Board, journal: Journal, publisher: Publisher) -> None:
+    def __init__(self, board: Sequencer, journal: Journal, publisher: Publisher) -> None:
         super().__init__(name="monitor", daemon=True)
         self.state = board.snapshot()
         self.beat = time.monotonic()

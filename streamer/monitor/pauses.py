@@ -6,7 +6,7 @@ from datetime import datetime
 
 from streamer.events import utc
 from streamer.log.journal import Journal
-from streamer.monitor.room import Room
+from streamer.monitor.source_state import SourceState
 
 _SAVE_EVERY_S = 10
 
@@ -14,7 +14,7 @@ _SAVE_EVERY_S = 10
 class Pauses:
     """The time that is left is what survives a restart, because the clock at boot may be wrong."""
 
-    def __init__(self, journal: Journal, rooms: dict[str, Room]) -> None:
+    def __init__(self, journal: Journal, rooms: dict[str, SourceState]) -> None:
         self._journal, self._rooms = journal, rooms
         self._ends: dict[str, float] = {}
         self._saved = time.monotonic()

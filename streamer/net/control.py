@@ -9,14 +9,14 @@ import msgspec
 import zmq
 from msgspec.structs import replace
 
-from streamer import protocol
 from streamer.datadir.keys import Grant
-from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED, encode
 from streamer.log.reader import LogReader
-from streamer.net.guard import LOCAL_USER, Guard, bind
-from streamer.protocol import Refusal
+from streamer.messages import protocol
+from streamer.messages.protocol import Refusal
+from streamer.net.auth import LOCAL_USER, Guard, bind
+from streamer.net.endpoints import Endpoint
 
 if TYPE_CHECKING:
     from streamer.monitor.loop import Monitor

@@ -5,8 +5,8 @@ import time
 
 import zmq
 
-from streamer.endpoints import Endpoint
-from streamer.net.guard import Guard, bind
+from streamer.net.auth import Guard, bind
+from streamer.net.endpoints import Endpoint
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from streamer.events import NODE_ITSELF
-from streamer.protocol import NodeState
+from streamer.messages.protocol import NodeState
 
 
 class Topics:

@@ -10,7 +10,7 @@ from streamer.events import Alert, Event, Reason, State, Utterance
 from streamer.log.journal import Journal
 from streamer.monitor.loop import Monitor
 from streamer.outputs.follower import Follower
-from streamer.settings import MetricsSettings
+from streamer.settings.output import MetricsSettings
 
 _PATIENCE_S = 10
 

@@ -10,11 +10,11 @@ from streamer.errors import StreamerError, import_extra
 from streamer.events import Event, encode
 from streamer.log.journal import Journal
 from streamer.monitor.loop import Monitor
+from streamer.net.urls import host_of
 from streamer.outputs.credentials import client_context, read_secret
 from streamer.outputs.follower import Follower
 from streamer.outputs.homeassistant import Topics, discovery, room_states
-from streamer.settings import MqttSettings
-from streamer.urls import host_of
+from streamer.settings.output import MqttSettings
 
 logger = logging.getLogger(__name__)
 

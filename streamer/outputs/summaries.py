@@ -8,7 +8,7 @@ from streamer.log.journal import Journal
 from streamer.log.removal import expire
 from streamer.outputs.follower import Follower
 from streamer.settings import Settings
-from streamer.wellbeing.diary import Diary
+from streamer.wellbeing.recorder import Diary
 
 ROUND_S = 10.0
 EXPIRE_EVERY_S = 3600

@@ -11,10 +11,10 @@ from urllib.parse import quote, unquote, urlsplit
 from streamer.errors import StreamerError
 from streamer.events import Alert, Event, encode
 from streamer.log.journal import Journal
+from streamer.net.urls import host_of
 from streamer.outputs.credentials import client_context, read_secret
 from streamer.outputs.follower import Follower
-from streamer.settings import WebhookSettings
-from streamer.urls import host_of
+from streamer.settings.output import WebhookSettings
 
 logger = logging.getLogger(__name__)
 

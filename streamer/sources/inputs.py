@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from streamer.settings import STDIN, SourceSettings
+from streamer.settings.source import STDIN, SourceSettings
 from streamer.sources.microphone import Microphone
 from streamer.sources.portaudio import without_card
 from streamer.sources.sound import Block, Sound, select_channel

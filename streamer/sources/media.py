@@ -10,12 +10,12 @@ from typing import Any
 
 import av
 
-from dsp.containers import PROMPTLY
 from dsp.decoder import Decoder
 from dsp.errors import AudioError
+from dsp.io.containers import PROMPTLY
 from streamer.errors import StreamerError
+from streamer.net.urls import host_of
 from streamer.sources.sound import Block, Sound
-from streamer.urls import host_of
 
 OPENING_S = 10.0  # FFmpeg reads 64 kB of a WAV stream before it passes any on
 STALL_S = 3.0
@@ -86,7 +86,6 @@ def open_url(url: str) -> Media:
             "r",
             options=options,
             timeout=(OPENING_S, STALL_S),
-            metadata_errors="replace",
         )
     except (av.FFmpegError, OSError) as error:
         cause = "no answer" if isinstance(error, av.ExitError) else error.strerror

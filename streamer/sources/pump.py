@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from streamer.errors import StreamerError
-from streamer.settings import STDIN, SourceSettings
+from streamer.settings.source import STDIN, SourceSettings
 from streamer.sources.capture import BLOCK_S
 from streamer.sources.inputs import open_input
 from streamer.sources.ring import Ring

@@ -8,11 +8,11 @@ from typing import Self
 
 import zmq
 
-from streamer.endpoints import DEFAULT_ENDPOINT
 from streamer.errors import StreamerError
 from streamer.events import Event, Status
-from streamer.net.dial import Dialler
-from streamer.notices import Notice
+from streamer.messages.notices import Notice
+from streamer.net.connect import Dialler
+from streamer.net.endpoints import DEFAULT_ENDPOINT
 from streamer.subscriber.feed import Feed
 
 _WAKE_S = 0.25  # how soon `stop` and a quiet node are noticed

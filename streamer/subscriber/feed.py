@@ -8,9 +8,9 @@ import zmq
 
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED, Event, Status, decode
-from streamer.net.dial import Dialler
-from streamer.notices import Gap, Link, Notice
-from streamer.protocol import Page, Replay, decode_reply
+from streamer.messages.notices import Gap, Link, Notice
+from streamer.messages.protocol import Page, Replay, decode_reply
+from streamer.net.connect import Dialler
 from streamer.subscriber.sequence import Sequence
 
 logger = logging.getLogger(__name__)

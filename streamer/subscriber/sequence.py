@@ -3,8 +3,8 @@
 from collections import deque
 
 from streamer.events import Event, Status
-from streamer.notices import Gap
-from streamer.protocol import Page, Replay
+from streamer.messages.notices import Gap
+from streamer.messages.protocol import Page, Replay
 
 _MOST_HELD = 10_000  # beyond this the oldest are dropped, and replayed later
 

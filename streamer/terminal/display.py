@@ -8,9 +8,9 @@ import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from streamer.formatting import Format
+from streamer.messages.notices import Notice
 from streamer.node import Node
-from streamer.notices import Notice
-from streamer.rows import Format
 from streamer.subscriber import subscribe
 from streamer.terminal.lines import LinePrinter
 

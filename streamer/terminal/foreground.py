@@ -8,8 +8,8 @@ from contextlib import ExitStack
 
 from streamer.batch.terminal import announce_compilation
 from streamer.errors import StreamerError
+from streamer.formatting import Format
 from streamer.node import Node
-from streamer.rows import Format
 from streamer.settings import Settings
 from streamer.terminal.display import Display
 from streamer.terminal.interrupts import interruptible, on_stop_signal

@@ -5,8 +5,8 @@ import sys
 from datetime import datetime
 
 from streamer.events import Alert, Event, Status, Utterance, encode
-from streamer.notices import Gap, Notice
-from streamer.rows import Column, Format, Layout
+from streamer.formatting import Column, Format, Layout
+from streamer.messages.notices import Gap, Notice
 
 _COLUMNS = [
     Column("seq", width=5, spec="d"),

@@ -9,8 +9,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from streamer.events import Event, Status, Utterance
-from streamer.notices import Notice
-from streamer.rows import printable
+from streamer.formatting import printable
+from streamer.messages.notices import Notice
 from streamer.terminal.lines import describe
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from aiohttp import HttpVersion11, hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
-from streamer.endpoints import is_loopback
-from streamer.web.settings import WebSettings
+from streamer.net.endpoints import is_loopback
+from streamer.settings.web import WebSettings
 
 PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
 HEADERS = {

@@ -5,9 +5,9 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from streamer.protocol import LONGEST_PAUSE_S, PAUSE_S, Name
-from streamer.web.building import BUILDING
-from streamer.web.pages import read_form
+from streamer.messages.protocol import LONGEST_PAUSE_S, PAUSE_S, Name
+from streamer.web.nodes import BUILDING
+from streamer.web.rendering import read_form
 
 
 class _Alert(Struct):

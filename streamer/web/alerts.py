@@ -8,10 +8,10 @@ from typing import cast
 from aiohttp import web
 
 from streamer.events import Alert
-from streamer.rows import csv_line
-from streamer.web.building import BUILDING, Building, Node, ask_each
+from streamer.formatting import csv_line
 from streamer.web.live import serve
-from streamer.web.pages import download, render
+from streamer.web.nodes import BUILDING, Building, Node, ask_each
+from streamer.web.rendering import download, render
 
 SHOWN = 100
 EXPORTED = 50_000  # for each node

@@ -6,13 +6,13 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from streamer.settings.web import WebSettings
 from streamer.web import actions, alerts, board, room, trends
 from streamer.web.access import add_headers, guard
-from streamer.web.building import BUILDING, Building
 from streamer.web.live import PAGES
 from streamer.web.login import Login
-from streamer.web.pages import explain_errors, render
-from streamer.web.settings import WebSettings
+from streamer.web.nodes import BUILDING, Building
+from streamer.web.rendering import explain_errors, render
 
 LARGEST_BODY_BYTES = 4096
 IDLE_S = 30

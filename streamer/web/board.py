@@ -4,9 +4,9 @@ from functools import lru_cache
 
 from aiohttp import web
 
-from streamer.web.building import BUILDING
 from streamer.web.live import serve
-from streamer.web.pages import render
+from streamer.web.nodes import BUILDING
+from streamer.web.rendering import render
 from streamer.web.tiles import Tile, survey
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from models import fusion, reading
 from streamer.events import Departure, Score, Utterance
-from streamer.web import words
+from streamer.web import labels
 
 STRIP_MINUTES = 10
 # One scale for every contour, so that a raised voice sits visibly higher.
@@ -63,7 +63,7 @@ def masses(score: Score) -> fusion.Masses:
 def differences(departure: Departure) -> list[Difference]:
     """Bars to the left or right of the middle, which is the baseline."""
     rows = []
-    for feature, (name, less, more) in words.FEATURES.items():
+    for feature, (name, less, more) in labels.FEATURES.items():
         if (z := departure.z_scores.get(feature)) is not None:
             word = "as usual" if abs(z) < 1 else more if z > 0 else less
             width = round(50 * min(abs(z) / WIDEST_Z, 1), 1)

@@ -12,8 +12,8 @@ from typing import Any
 from aiohttp import hdrs, web
 from markupsafe import Markup
 
-from streamer.web.building import BUILDING, Building
-from streamer.web.pages import HAS_LOGIN, render
+from streamer.web.nodes import BUILDING, Building
+from streamer.web.rendering import HAS_LOGIN, render
 from streamer.web.tiles import survey
 
 TICK_S = 0.5

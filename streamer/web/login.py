@@ -12,11 +12,11 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 from msgspec import Struct
 
-from streamer.endpoints import is_loopback
 from streamer.errors import StreamerError
+from streamer.net.endpoints import is_loopback
 from streamer.outputs.credentials import read_secret
-from streamer.web.pages import HAS_LOGIN, read_form, respond
-from streamer.web.settings import WebSettings
+from streamer.settings.web import WebSettings
+from streamer.web.rendering import HAS_LOGIN, read_form, respond
 from streamer.web.tokens import Tokens
 
 SHORTEST_PASSWORD = 12

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from streamer.errors import StreamerError
 from streamer.events import Seq, Utterance
-from streamer.protocol import Name
+from streamer.messages.protocol import Name
 from streamer.web import drawing
-from streamer.web.building import BUILDING, Node
 from streamer.web.live import serve
-from streamer.web.pages import read_query, render
+from streamer.web.nodes import BUILDING, Node
+from streamer.web.rendering import read_query, render
 from streamer.web.tiles import tile_of
 
 LISTED = 30

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from streamer.errors import import_extra
-from streamer.web.port import listen, renew_certificate, tls_context
-from streamer.web.settings import WebSettings
+from streamer.settings.web import WebSettings
+from streamer.web.server_socket import listen, renew_certificate, tls_context
 
 CERTIFICATE_CHECK_S = 3600
 
@@ -63,8 +63,8 @@ class Dashboard:
         from aiohttp import web
 
         from streamer.web.app import make_runner
-        from streamer.web.building import Building
-        from streamer.web.pages import compile_templates
+        from streamer.web.nodes import Building
+        from streamer.web.rendering import compile_templates
 
         tls = tls_context(self._settings)
         building = Building(self._endpoints, self._data_dir, self._timezone)

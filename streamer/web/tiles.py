@@ -5,10 +5,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from streamer.events import NODE_ITSELF, Alert
-from streamer.web import words
-from streamer.web.building import Building, Node
+from streamer.web import labels
+from streamer.web.nodes import Building, Node
 from streamer.web.watch import Room
-from streamer.wellbeing.review import by_number
+from streamer.wellbeing.room_summary import by_number
 
 LATE_S = 5  # a source holds 8 s of sound, and drops what is later than that
 FLOOR_DB = -70
@@ -78,12 +78,12 @@ def tile_of(node: Node, source: str, place: str = "") -> Tile:
     reasons = {alert.reason for alert in watch.alerts.values() if alert.source == source}
     tone, state, note = _condition(room)
     if tone >= Tone.unsure and (faults := reasons - {"fear"}):
-        tone, state = Tone.fault, words.REASONS[min(faults)]
+        tone, state = Tone.fault, labels.REASONS[min(faults)]
     if tone >= Tone.unsure and not watch.alerts_known:
         tone, state = Tone.fault, "Cannot check for alerts"
     if "fear" in reasons:
         note = note if tone is Tone.calm or room.is_quiet else state
-        tone, state = Tone.alarm, words.REASONS["fear"]
+        tone, state = Tone.alarm, labels.REASONS["fear"]
     is_live = not room.is_quiet
     level_db = room.status.level_db if is_live and room.status.state == "listening" else None
     level = None if level_db is None else round(min(max(100 - 100 * level_db / FLOOR_DB, 0), 100))
@@ -94,22 +94,22 @@ def tile_of(node: Node, source: str, place: str = "") -> Tile:
 def _condition(room: Room) -> tuple[Tone, str, str]:
     status, now = room.status, room.now
     if room.is_quiet:
-        note = f"No word for {words.duration((now - status.time).total_seconds())}"
+        note = f"No word for {labels.duration((now - status.time).total_seconds())}"
         return Tone.fault, "Stopped" if status.state == "stopped" else "Not being heard", note
     match status.state:
         case "stopped":
             return Tone.fault, "Stopped", _last_speech(room)
         case "input_lost":
-            return Tone.fault, words.REASONS["input_lost"], _last_speech(room)
+            return Tone.fault, labels.REASONS["input_lost"], _last_speech(room)
         case "paused" if status.paused_until:
             left_s = (status.paused_until - now).total_seconds()
-            return Tone.paused, "Paused", f"For another {words.duration(left_s)}"
+            return Tone.paused, "Paused", f"For another {labels.duration(left_s)}"
         case "paused":
             return Tone.paused, "Paused", "Until someone resumes it"
         case "silent":
             return Tone.unsure, "No sound", _last_speech(room)
     if status.lag_s > LATE_S:
-        return Tone.fault, "Running late", f"Alerts come {words.duration(status.lag_s)} late"
+        return Tone.fault, "Running late", f"Alerts come {labels.duration(status.lag_s)} late"
     if room.is_patchy:
         return Tone.unsure, "Sound is breaking up", _last_speech(room)
     return Tone.calm, "Listening", _last_speech(room)
@@ -119,8 +119,8 @@ def _last_speech(room: Room) -> str:
     if (spoke := room.spoke) is None:
         return "No speech yet" if room.spoke_known else ""
     since_s = (room.now - spoke.time).total_seconds() - (spoke.end_s - spoke.start_s)
-    return f"Speech {words.ago(since_s)}"
+    return f"Speech {labels.ago(since_s)}"
 
 
 def _age(alert: Alert, now: datetime | None) -> str:
-    return words.ago((now - alert.raised_at).total_seconds()) if now else ""
+    return labels.ago((now - alert.raised_at).total_seconds()) if now else ""

@@ -7,12 +7,12 @@ from typing import Annotated, NamedTuple
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from streamer.protocol import Name
-from streamer.web.building import BUILDING, Node, ask_each
+from streamer.messages.protocol import Name
 from streamer.web.live import serve
-from streamer.web.pages import download, read_query, render
+from streamer.web.nodes import BUILDING, Node, ask_each
+from streamer.web.rendering import download, read_query, render
 from streamer.wellbeing.report import report_csv, report_html
-from streamer.wellbeing.review import Period, Review, flagged_first, review_rooms, today_in
+from streamer.wellbeing.room_summary import Period, Review, flagged_first, review_rooms, today_in
 
 LISTED_DAYS = 28
 PERIODS = {2: "2 weeks", 12: "12 weeks", 52: "Year"}

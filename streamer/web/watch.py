@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from streamer.events import Alert, Event, Status, Utterance
-from streamer.notices import Gap
-from streamer.protocol import NodeState
+from streamer.messages.notices import Gap
+from streamer.messages.protocol import NodeState
 
 QUIET_S = 5.0  # each room reports every second
 PATCHY_S = 10.0

@@ -7,8 +7,8 @@ from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
-from streamer.wellbeing.figures import Figures
-from streamer.wellbeing.review import Review
+from streamer.wellbeing.daily_metrics import Figures
+from streamer.wellbeing.room_summary import Review
 
 MAX_DAILY_POINTS = 26 * 7  # longer periods are drawn by the week
 MIN_POINTS = 14

@@ -6,11 +6,11 @@ from functools import cache
 import jinja2
 
 from models.reading import EMOTIONS
-from streamer.rows import csv_line
+from streamer.formatting import csv_line
 from streamer.wellbeing import charts
-from streamer.wellbeing.departures import MIN_USUAL_DAYS, RECENT_DAYS, WEEK
-from streamer.wellbeing.figures import Figures
-from streamer.wellbeing.review import Period, Review
+from streamer.wellbeing.change_detection import MIN_USUAL_DAYS, RECENT_DAYS, WEEK
+from streamer.wellbeing.daily_metrics import Figures
+from streamer.wellbeing.room_summary import Period, Review
 
 COLUMNS = (
     *("node", "source", "date", "listened_h", "speech_min", "speech_min_whole_day", "utterances"),

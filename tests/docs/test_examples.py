@@ -18,7 +18,7 @@ from dsp.decoder import read_audio
 from dsp.units import RATE
 from models.analyzer import warm_up
 from models.model import load_model
-from streamer.endpoints import DEFAULT_ENDPOINT, Endpoint
+from streamer.net.endpoints import DEFAULT_ENDPOINT, Endpoint
 from tests.docs.pages import PAGES, Example, examples
 from tests.docs.reader import Reader
 from tests.recordings import DEMO, ROOT, demo_line, write_audio

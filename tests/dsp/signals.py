@@ -3,11 +3,11 @@
 import numpy as np
 
 from dsp import columns
-from dsp.contour import Contour
 from dsp.features import NAMES, measure
+from dsp.features.accumulator import Accumulator
+from dsp.features.contour import Contour
 from dsp.frames import track_frames
-from dsp.segmenter import Utterance
-from dsp.tally import Tally
+from dsp.segmenter import Segment
 from dsp.units import RATE
 
 
@@ -30,8 +30,8 @@ def hiss(seconds, level_db, seed=0):
 
 def features_of(samples):
     """Every named feature of a sound, taken as one utterance."""
-    tally = Tally()
-    tally.add(Utterance(0, track_frames(samples)))
+    tally = Accumulator()
+    tally.add(Segment(0, track_frames(samples)))
     values = measure(NAMES, Contour(tally.contour()), tally.moments())
     return {name: x for key in NAMES for name, x in zip(NAMES[key], values[key], strict=True)}
 

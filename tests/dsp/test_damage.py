@@ -8,9 +8,9 @@ import av
 import numpy as np
 import pytest
 
-from dsp import containers
 from dsp.decoder import Decoder
 from dsp.errors import AudioError
+from dsp.io import containers
 from dsp.units import RATE
 from tests.dsp.signals import hiss, voice
 

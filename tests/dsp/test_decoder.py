@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.conditioner import Resampler
 from dsp.decoder import Decoder
+from dsp.resample import Resampler
 from dsp.units import RATE
 from tests.dsp.signals import chunks, hiss, voice
 

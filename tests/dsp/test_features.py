@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp import columns, pitch72
-from dsp.contour import Contour
+from dsp import columns
 from dsp.decoder import read_audio
-from dsp.features import NAMES
+from dsp.features import NAMES, pitch72
+from dsp.features.accumulator import Accumulator
+from dsp.features.contour import Contour
 from dsp.frames import track_frames
-from dsp.segmenter import Utterance
-from dsp.tally import Tally
+from dsp.segmenter import Segment
 from dsp.units import RATE
 from tests.dsp.signals import features_of, hiss, silence, voice
 
@@ -145,10 +145,10 @@ def test_cepstral_peak_falls_with_breath_as_praats_does():
 
 
 def test_hours_of_speech_keep_a_bounded_sample_of_their_contour():
-    frames, tally = track_frames(voice(200, 4)), Tally()
+    frames, tally = track_frames(voice(200, 4)), Accumulator()
     for index in range(2000):
         frames[:, columns.F0] = 100 + index / 10
-        tally.add(Utterance(index * len(frames), frames))
+        tally.add(Segment(index * len(frames), frames))
     contour = tally.contour()
     assert len(contour) < 125_000
     assert [contour[0], np.median(contour), contour[-1]] == pytest.approx([100, 200, 299.9], abs=1)

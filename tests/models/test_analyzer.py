@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from benchmarks import unseen
 from dsp.decoder import read_audio
 from dsp.units import RATE
+from models.alert_policy import FearEvidence
 from models.analyzer import Analyzer, analyze_file
-from models.evidence import FearEvidence
 from models.extractor import measure_samples
 from models.model import load_model
 from models.training.recipes import material

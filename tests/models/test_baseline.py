@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from dsp.errors import QuaverError
+from models.alert_policy import FearEvidence
 from models.baseline import enroll, load_baseline
-from models.evidence import FearEvidence
 from models.extractor import measure_file
 from models.model import load_model
 from models.reading import Score

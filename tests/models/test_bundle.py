@@ -21,7 +21,7 @@ from models.bundle import (
     shipped_names,
 )
 from models.heads import CLASSES
-from models.training.classifiers import fit_classifier
+from models.training.estimators import fit_classifier
 
 X = np.random.default_rng(0).normal(size=(60, 2))
 KIND = {"fear": "knn", "deception": "bayes", "emotion": "svm"}

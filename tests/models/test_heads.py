@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from models.heads import KINDS, Head, at_base_rate
-from models.training.classifiers import LOGISTIC_C, VARIANCE_FLOOR, fit_classifier, neighbours_for
+from models.training.estimators import LOGISTIC_C, VARIANCE_FLOOR, fit_classifier, neighbours_for
 
 NAMES = tuple("abcdef")
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.annotations import read_annotations
-from models.tables import MOST_BYTES, TableError, read_table
+from models.spreadsheets.annotations import read_annotations
+from models.spreadsheets.tables import MOST_BYTES, TableError, read_table
 
 CLEAN = "path,smile,gaze\na.wav,1,0.5\nb.wav,0,2\n"
 SAVED = {

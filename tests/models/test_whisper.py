@@ -7,8 +7,8 @@ import safetensors.numpy
 from dsp.errors import QuaverError
 from models.analyzer import analyze_file
 from models.model import load_model
-from models.whisper import load_encoder, log_mel
-from models.whisper_weights import FILE, REPOSITORY
+from models.networks.whisper import load_encoder, log_mel
+from models.networks.whisper_weights import FILE, REPOSITORY
 from tests.dsp.signals import hiss, voice
 
 REFERENCE = Path(__file__).with_name("whisper_reference.npz")  # by tools/whisper_reference.py

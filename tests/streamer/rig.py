@@ -19,7 +19,8 @@ from streamer import subscribe
 from streamer.client import Client
 from streamer.events import Utterance, utc
 from streamer.node import Node
-from streamer.settings import Settings, SourceSettings
+from streamer.settings import Settings
+from streamer.settings.source import SourceSettings
 from tests.recordings import ROOT
 
 PATIENCE_S = 60

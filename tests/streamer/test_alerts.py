@@ -6,8 +6,9 @@ import pytest
 
 from streamer.errors import StreamerError
 from streamer.log.journal import Journal
-from streamer.monitor.board import Board
-from streamer.settings import Settings, SourceSettings
+from streamer.monitor.sequencer import Sequencer
+from streamer.settings import Settings
+from streamer.settings.source import SourceSettings
 from tests.streamer.rig import expect, quaver, refusal, utterance
 
 DAY_S = 86400
@@ -27,7 +28,7 @@ class Ward:
             self.journal.close()
         sources = [SourceSettings(name=name, silent_alert_minutes=30) for name in names]
         self.journal = Journal(self.folder)
-        self.board = Board(Settings(node="ward", sources=sources), self.journal, None)
+        self.board = Sequencer(Settings(node="ward", sources=sources), self.journal, None)
         self.room = self.board.rooms[names[0]]
 
     def wait(self, seconds=0):

@@ -20,7 +20,8 @@ from streamer.datadir import default_data_dir
 from streamer.doctor.machine import check_clock, check_disk
 from streamer.doctor.sound import check_sources, judge_sound
 from streamer.events import json_schema
-from streamer.settings import Settings, SourceSettings
+from streamer.settings import Settings
+from streamer.settings.source import SourceSettings
 from tests.recordings import DEMO, DEMO_LINES, ROOT, demo_line, write_audio
 from tests.streamer.rig import (
     QUAVER,

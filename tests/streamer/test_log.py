@@ -14,9 +14,9 @@ from streamer.log import journal as journal_module
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
 from streamer.log.removal import DAY_S, erase, expire
-from streamer.notices import Gap
+from streamer.messages.notices import Gap
 from streamer.outputs import summaries
-from streamer.wellbeing.diary import Diary
+from streamer.wellbeing.recorder import Diary
 from tests.recordings import ROOT
 from tests.streamer.rig import (
     Station,

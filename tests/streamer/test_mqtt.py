@@ -14,7 +14,8 @@ import pytest
 
 from streamer.doctor.outputs import check_outputs
 from streamer.errors import StreamerError
-from streamer.settings import MqttSettings, Settings
+from streamer.settings import Settings
+from streamer.settings.output import MqttSettings
 from tests.recordings import ROOT
 from tests.streamer.rig import PATIENCE_S, Station, eventually, expect, free_port
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from streamer.events import utc
 from streamer.outputs import follower
 from streamer.outputs.webhook import Webhook
-from streamer.settings import MetricsSettings, WebhookSettings
+from streamer.settings.output import MetricsSettings, WebhookSettings
 from tests.streamer.rig import Station, eventually, expect, free_port
 
 

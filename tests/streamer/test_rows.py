@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.reading import Score
-from streamer.rows import Column, Format, RowWriter
+from streamer.formatting import Column, Format, RowWriter
 
 COLUMNS = [Column("room", width=6), Column("fear.probability", "fear", spec=".2f")]
 RECORD = {"room": "hall", "fear": Score(0.875, True, 0.8), "flags": ["noisy", "clipped"]}

@@ -13,7 +13,7 @@ from streamer.client import Client
 from streamer.datadir.address import Address, write_address
 from streamer.datadir.keys import Keyring
 from streamer.errors import NotAllowed, StreamerError
-from streamer.net.dial import Dialler
+from streamer.net.connect import Dialler
 from tests.streamer.rig import Station, eventually, expect, numbers, quaver, refusal, until
 
 

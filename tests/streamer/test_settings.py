@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from streamer.cli.control import parse_duration
-from streamer.endpoints import Endpoint
 from streamer.errors import StreamerError
 from streamer.names import check_name, derive_name
+from streamer.net.endpoints import Endpoint
 from streamer.settings import Settings, load_settings
-from streamer.tomlfile import table_keys
+from streamer.settings.tomlfile import table_keys
 from tests.recordings import ROOT
 
 CARE_HOME = (ROOT / "configs" / "care-home.toml").read_text()

@@ -18,12 +18,13 @@ from streamer import subscribe
 from streamer.client import Client
 from streamer.datadir import baseline_path, write_private
 from streamer.errors import StreamerError
+from streamer.net.urls import host_of
 from streamer.node import Node
-from streamer.settings import AlertSettings, ModelSettings, Settings, SourceSettings
+from streamer.settings import AlertSettings, ModelSettings, Settings
+from streamer.settings.source import SourceSettings
 from streamer.sources import media, pump
 from streamer.sources.portaudio import Device, find_input
 from streamer.sources.ring import Ring
-from streamer.urls import host_of
 from tests.recordings import DEMO, DEMO_LINES, demo_line, write_audio
 from tests.streamer.rig import eventually, expect, quaver, until
 from tests.streamer.streams import StreamServer, pcm, wav_header

@@ -16,11 +16,11 @@ from streamer.client import Client
 from streamer.datadir.address import Address, write_address
 from streamer.errors import NoAnswer
 from streamer.events import Status, encode, utc
+from streamer.formatting import Format
 from streamer.log.removal import erase
+from streamer.messages.notices import Gap
+from streamer.messages.protocol import Page, Replay
 from streamer.net import publisher
-from streamer.notices import Gap
-from streamer.protocol import Page, Replay
-from streamer.rows import Format
 from streamer.settings import load_settings
 from streamer.subscriber import feed
 from streamer.subscriber.sequence import Sequence

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from models.bundle import PRETRAINED, save_bundle
-from models.gate import WEIGHTS
+from models.networks.gate import WEIGHTS
 
 
 class Part(StrEnum):

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.bundle import Bundle
 from models.heads import Head
-from models.student import Student
+from models.networks.student import Student
 from models.training.deception import deception_head
 from models.training.recipes import material
 from models.training.recipes.examples import SLOW_COPY, Example, make_examples

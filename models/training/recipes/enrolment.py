@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from sklearn.linear_model import LogisticRegression
 
-from models.personal import TRAITS
+from models.speaker_match import TRAITS
 from models.training.recipes.rows import NEUTRAL, Rows
 from models.training.recipes.space import Space
 
@@ -43,7 +43,7 @@ def strangers(rows: Rows, among: np.ndarray) -> np.ndarray:
 def fit_likeness(
     rows: Rows, space: Space, x: np.ndarray, calm: np.ndarray, among: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Tells the enrolled voice, in any emotion, from other voices (see `models.personal`)."""
+    """Tells the enrolled voice, in any emotion, from other voices (see `models.speaker_match`)."""
     projection = space.projection / space.scale[:, None]
     own, other = (
         (x[among] - calm[which]) @ projection for which in (among, strangers(rows, among))

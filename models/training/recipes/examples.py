@@ -10,12 +10,12 @@ from numpy.random import Generator
 from dsp import columns, features
 from dsp.units import RATE, Samples, Vector
 from models.measurement import Measurer
+from models.networks.whisper import load_encoder
 from models.training.clips import Clip
 from models.training.recipes import material
 from models.training.recipes.signals import at_level, slowed, sped_up
 from models.training.recipes.surroundings import Surroundings, reverberate
 from models.utterances import find_utterances
-from models.whisper import load_encoder
 
 SLOW_COPY = 6  # of calm speech: audiobook readers are brisker than most people, or the old
 _PADDING = RATE // 2

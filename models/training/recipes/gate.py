@@ -12,7 +12,7 @@ from torch import nn
 from dsp import columns
 from dsp.frames import track_frames
 from dsp.units import HOP, RATE, Samples
-from models.gate import CUES, STRIDE, UNITS, Cues
+from models.networks.gate import CUES, STRIDE, UNITS, Cues
 from models.training.recipes import material, synthetic
 from models.training.recipes.optimise import optimise
 from models.training.recipes.revoice import revoiced

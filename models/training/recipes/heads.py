@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.evidence import USUAL_THRESHOLD, gather
+from models.alert_policy import USUAL_THRESHOLD, gather
 from models.heads import CLASSES, Head, at_base_rate
-from models.personal import BASELINE_SHARE
+from models.speaker_match import BASELINE_SHARE
 from models.training import metrics
 from models.training.calibration import calibrate, highest_base_rate
 from models.training.recipes.enrolment import baselines, fit_likeness

@@ -8,13 +8,13 @@ import torch
 from torch import nn
 
 from dsp import columns
+from dsp.features.accumulator import mel_power
 from dsp.frames import track_frames
-from dsp.tally import mel_power
 from dsp.units import RATE, Samples
 from models.embedders import SIZES
-from models.loudness import speech_power
+from models.networks.loudness import speech_power
+from models.networks.student import STAGES, hearing, layer_shapes
 from models.reading import EMOTIONS
-from models.student import STAGES, hearing, layer_shapes
 from models.training.recipes.examples import Example
 from models.training.recipes.optimise import Orthogonalised, optimise
 from models.training.recipes.rows import FEAR, Rows, fit_logistic
@@ -27,7 +27,7 @@ _ACTIVE = 0.2  # the share of units that may fire: running it skips the silent o
 
 
 class Network(nn.Module):
-    """The trainable twin of `models.student.Student`."""
+    """The trainable twin of `models.networks.student.Student`."""
 
     def __init__(self) -> None:
         super().__init__()

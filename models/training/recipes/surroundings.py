@@ -9,8 +9,8 @@ import numpy as np
 import scipy.signal
 from numpy.random import Generator
 
-from dsp.conditioner import Resampler
 from dsp.decoder import Decoder
+from dsp.resample import Resampler
 from dsp.units import RATE, Samples
 from models.training.recipes import material, synthetic
 from models.training.recipes.signals import (

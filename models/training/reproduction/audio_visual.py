@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from models.training.cross_validation import SELECTORS
 from models.training.evaluation import sex_only
-from models.training.fitting import SELECTORS
+from models.training.parallel import Work
 from models.training.reproduction import plots, published
 from models.training.reproduction.document import NOT_GIVEN, Document
 from models.training.reproduction.protocol import (
@@ -18,7 +19,6 @@ from models.training.reproduction.protocol import (
     run,
 )
 from models.training.tasks import Examples
-from models.training.work import Work
 
 REPEATS = 5
 SELECTING = [name for name in published.TABLE_3 if name.lower() in SELECTORS]

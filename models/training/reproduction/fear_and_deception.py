@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from dsp.pitch72 import FAMILIES
+from dsp.features.pitch72 import FAMILIES
 from models.heads import Array
 from models.training.metrics import auc
 from models.training.neighbours import NeighbourSearch

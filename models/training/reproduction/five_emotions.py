@@ -15,8 +15,8 @@ from models import rules
 from models.heads import Array
 from models.reading import EMOTIONS
 from models.training import metrics
-from models.training.classifiers import VARIANCE_FLOOR
 from models.training.departures import against_neutral
+from models.training.estimators import VARIANCE_FLOOR
 from models.training.folds import deal, splits
 from models.training.reproduction import plots, published, voice_plots
 from models.training.reproduction.document import NOT_GIVEN, Document

@@ -4,10 +4,11 @@ import logging
 from pathlib import Path
 
 from dsp.errors import QuaverError
-from models.annotations import read_annotations
+from models.spreadsheets.annotations import read_annotations
 from models.training.clips import Clip
 from models.training.corpora import load_corpus
 from models.training.extraction import extract
+from models.training.parallel import DEFAULT, Work
 from models.training.reproduction import (
     audio_visual,
     belief_fusion,
@@ -17,7 +18,6 @@ from models.training.reproduction import (
 from models.training.reproduction.document import Document
 from models.training.reproduction.protocol import FOLDS, NEIGHBOURS, shuffled
 from models.training.tasks import Examples, check_speakers, clips_for
-from models.training.work import DEFAULT, Work
 
 # Each corpus's folder, its name, and the task that it serves.
 CORPORA = {

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
+from models.alert_policy import USUAL_THRESHOLD
 from models.bundle import load_bundle, save_bundle
 from models.embedders import SIZES
-from models.evidence import USUAL_THRESHOLD
 from models.heads import KINDS
-from models.training.fitting import SELECTORS
+from models.training.cross_validation import SELECTORS
 from streamer.cli import main, training_options
 
 

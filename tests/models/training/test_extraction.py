@@ -9,7 +9,7 @@ from models.training import cache, extraction
 from models.training.clips import Clip
 from models.training.corpora import load_corpus
 from models.training.extraction import extract
-from models.training.work import Work
+from models.training.parallel import Work
 
 SETS = ["voice24", "pitch72"]
 

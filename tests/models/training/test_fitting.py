@@ -8,11 +8,11 @@ from dsp.errors import QuaverError
 from models.heads import KINDS
 from models.training import metrics
 from models.training.clips import Clip
+from models.training.cross_validation import Method, cross_validate, fit_head
 from models.training.dataset import Dataset
 from models.training.evaluation import evaluate
-from models.training.fitting import Method, cross_validate, fit_head
+from models.training.parallel import Work
 from models.training.tasks import Examples, groups_of
-from models.training.work import Work
 
 
 def examples(x, y, speakers, **more):

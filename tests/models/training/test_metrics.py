@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 from sklearn import metrics as reference
 
-from models.evidence import USUAL_THRESHOLD, gather
+from models.alert_policy import USUAL_THRESHOLD, gather
 from models.heads import at_base_rate
 from models.training import metrics
 from models.training.calibration import (

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from dsp.frames import track_frames
-from models.gate import Cues, Gate
-from models.student import Student, hearing
+from models.networks.gate import Cues, Gate
+from models.networks.student import Student, hearing
 from models.training.recipes import material
 from models.training.recipes.rows import FEAR, NEUTRAL, Rows, fit_logistic
 from models.training.recipes.space import CALM_MARGIN, Recipe, Space

@@ -8,13 +8,13 @@ import pytest
 from models.reading import Score
 from models.training.clips import Clip
 from models.training.dataset import Dataset
+from models.training.parallel import Work
 from models.training.reproduction import audio_visual, fear_and_deception, five_emotions
 from models.training.reproduction.belief_fusion import by_likeliest_couple, by_likeliest_level
 from models.training.reproduction.protocol import criteria, run
 from models.training.reproduction.report import reproduce
 from models.training.selectors import SequentialSelector
 from models.training.tasks import Examples
-from models.training.work import Work
 
 
 def trial(x, y, speakers):

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from models.training.fitting import SELECTORS
+from models.training.cross_validation import SELECTORS
 from models.training.folds import deal, splits
 from models.training.neighbours import NeighbourSearch
 from models.training.rankings import fisher_ratio

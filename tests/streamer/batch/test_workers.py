@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from streamer.batch import workers
 from streamer.batch.files import Recording
-from streamer.batch.report import Report
+from streamer.batch.messages import Report
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 

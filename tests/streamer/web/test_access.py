@@ -20,9 +20,9 @@ from hypothesis import strategies as st
 from streamer.errors import StreamerError
 from streamer.node import Node
 from streamer.settings import load_settings
-from streamer.web import app, live, port, server
+from streamer.settings.web import WebSettings
+from streamer.web import app, live, server, server_socket
 from streamer.web.server import Dashboard
-from streamer.web.settings import WebSettings
 from tests.streamer.web.ward import (
     PASSWORD,
     dashboard_of,
@@ -357,7 +357,7 @@ def test_pages_past_the_limit_are_refused_and_closed_ones_make_room(node, monkey
 
 
 def test_connections_past_the_limit_are_dropped_and_idle_ones_make_room(node, monkeypatch):
-    monkeypatch.setattr(port, "MOST_CONNECTIONS", 1)
+    monkeypatch.setattr(server_socket, "MOST_CONNECTIONS", 1)
     monkeypatch.setattr(app, "IDLE_S", 2)
     with (
         dashboard_of(node) as dashboard,

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from streamer.datadir.keys import Keyring
 from streamer.errors import StreamerError
 from streamer.node import Node
-from streamer.settings import SourceSettings
+from streamer.settings.source import SourceSettings
 from tests.streamer.web.ward import (
     dashboard_of,
     free_port,

@@ -7,10 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from streamer.events import Alert, Reason, Status, utc
-from streamer.notices import Gap
-from streamer.protocol import NodeState
+from streamer.messages.notices import Gap
+from streamer.messages.protocol import NodeState
 from streamer.sources.ring import CAPACITY_S
-from streamer.web import words
+from streamer.web import labels
 from streamer.web.tiles import Tone, survey
 from streamer.web.watch import QUIET_S, Watch
 from tests.streamer.web.ward import utterance
@@ -82,7 +82,7 @@ def test_a_room_is_not_calm_after_missed_events_until_its_node_has_answered(watc
 
 
 def test_every_reason_has_its_words():
-    assert set(words.REASONS) == set(words.ADVICE) == set(get_args(Reason))
+    assert set(labels.REASONS) == set(labels.ADVICE) == set(get_args(Reason))
 
 
 def test_one_room_falls_quiet_and_goes_once_its_node_disowns_it(watch):

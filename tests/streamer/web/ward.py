@@ -13,9 +13,10 @@ from contextlib import contextmanager
 import numpy as np
 
 from streamer.events import Departure, Emotion, Fused, Score, Utterance, Voice, utc
-from streamer.settings import AlertSettings, Settings, SourceSettings
+from streamer.settings import AlertSettings, Settings
+from streamer.settings.source import SourceSettings
+from streamer.settings.web import WebSettings
 from streamer.web.server import Dashboard
-from streamer.web.settings import WebSettings
 from streamer.wellbeing.store import connect, merge_days
 from tests.streamer.wellbeing.simulation import simulate
 

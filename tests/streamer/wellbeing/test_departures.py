@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamer.wellbeing.change_detection import ISOLATION, LOW_MOOD, find_departures
+from streamer.wellbeing.daily_metrics import daily_figures
 from streamer.wellbeing.day import NO_HOURS, Day
-from streamer.wellbeing.departures import ISOLATION, LOW_MOOD, find_departures
-from streamer.wellbeing.figures import daily_figures
 from tests.streamer.wellbeing.simulation import FIRST_DAY, Story, simulate
 
 ROOMS = 30
@@ -115,6 +115,6 @@ def test_spells_are_ordered_and_only_the_last_is_open(seed, onset):
 def test_skipping_ordinary_weeks_changes_no_finding(seed, concern):
     story = Story(talk=0.6, spread=0.9, rate=0.94, sadness=0.05, onset=50 + seed % 70)
     figures = daily_figures(simulate(story, seed=seed))
-    with patch("streamer.wellbeing.departures._Usual.is_clear_of", return_value=False):
+    with patch("streamer.wellbeing.change_detection._Usual.is_clear_of", return_value=False):
         day_by_day = find_departures(figures, concern)
     assert find_departures(figures, concern) == day_by_day

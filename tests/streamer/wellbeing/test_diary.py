@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from streamer.errors import StreamerError
 from streamer.events import Alert, Status, utc
 from streamer.wellbeing import store
-from streamer.wellbeing.diary import Diary
-from streamer.wellbeing.review import Period, review_rooms
+from streamer.wellbeing.recorder import Diary
+from streamer.wellbeing.room_summary import Period, review_rooms
 from streamer.wellbeing.store import days_as_json, diary_path, erase_days, read_days
 from tests.streamer.web.ward import store_months, utterance
 from tests.streamer.wellbeing.simulation import Story

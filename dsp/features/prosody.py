@@ -1,0 +1,42 @@
+"""Robust measures on the ear's scales, which carry over between voices better than hertz do."""
+
+import math
+
+import numpy as np
+
+from dsp.features import accumulator
+from dsp.features.accumulator import Moments
+from dsp.features.contour import Contour
+from dsp.units import FRAME_S
+
+NAMES = (
+    *("st_p10", "st_p50", "st_p90", "st_std", "st_iqr", "st_trend", "st_step", "st_wobble"),
+    *("region_rate", "region_log_s", "periodicity_mean", "periodicity_std"),
+    *("voiced_level_std", "level_step", "syllable_level_std", "ham_std", "slope_std"),
+)
+
+
+def prosody(contour: Contour, moments: Moments) -> list[float]:
+    semitones = contour.voiced_st
+    count, regions = len(semitones), len(contour.region_lengths)
+    p10, p25, p50, p75, p90 = np.sort(semitones)[
+        [int(count * q) for q in (0.1, 0.25, 0.5, 0.75, 0.9)]
+    ]
+    centred = semitones - contour.semitones.mean
+    steps = np.clip(semitones[1:] - semitones[:-1], -1, 1)  # a larger jump is a break, not a glide
+    spread = np.sqrt(moments.variance)
+    return [
+        *(p10, p50, p90, math.sqrt(contour.semitones.variance), p75 - p25),
+        12 * (centred * np.arange(count)).sum() / count**2,
+        np.abs(steps).sum() / count,
+        np.abs(steps[1:] - steps[:-1]).sum() / count,
+        regions / (len(contour.f0_hz) * FRAME_S),
+        math.log(count * FRAME_S / regions),
+        *(moments.mean[accumulator.PERIODICITY], spread[accumulator.PERIODICITY]),
+        *(
+            spread[accumulator.VOICED_LEVEL],
+            moments.mean[accumulator.LEVEL_STEP],
+            spread[accumulator.SYLLABLE],
+        ),
+        *(spread[accumulator.HAMMARBERG], spread[accumulator.SLOPE]),
+    ]

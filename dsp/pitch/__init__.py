@@ -1,0 +1,66 @@
+"""Pitch by RAPT, from 50 to 1000 Hz, every 10 ms."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsp.overlap import Overlap
+from dsp.pitch.low_band import LowBand
+from dsp.pitch.nccf import find_candidates
+from dsp.pitch.path import LOOK_BACK, PitchPath
+from dsp.pitch.stationarity import Stationarity
+from dsp.preprocess import Preprocessor, drive
+from dsp.units import FRAME_S, HOP, MARGIN, RATE, Samples, Vector
+
+LATENCY = MARGIN // HOP + LOOK_BACK  # frames between a hop going in and its pitch coming out
+
+
+class Pitch(NamedTuple):
+    time_s: Vector  # frame centres
+    f0_hz: Samples  # 0 where unvoiced
+
+
+class PitchTracker:
+    """Takes whole hops and gives each frame's pitch, LATENCY frames later."""
+
+    def __init__(self) -> None:
+        self._low_band, self._stationarity, self._path = LowBand(), Stationarity(), PitchPath()
+        self._samples, self._band = Overlap(2 * MARGIN), Overlap(MARGIN)
+        self._periodicity = Overlap(LOOK_BACK)
+        self._too_early = LATENCY
+
+    def feed(self, hops: Samples) -> tuple[Samples, Samples]:
+        """Return the pitch in Hz and the best correlation of each frame that is now settled."""
+        found = find_candidates(self._band.extend(self._low_band.feed(hops)))
+        f0_hz = self._path.feed(found, *self._stationarity.feed(self._samples.extend(hops)))
+        periodicity = self._periodicity.extend(found.correlation[:, 0])[: len(f0_hz)]
+        skipped = min(self._too_early, len(f0_hz))
+        self._too_early -= skipped
+        return f0_hz[skipped:], periodicity[skipped:]
+
+
+def track_pitch(samples: NDArray[np.number], *, rate: int = RATE) -> Pitch:
+    """The pitch of samples shaped (n,) or (n, channels), as floats or integers."""
+    parts = _track([samples], rate, samples.shape[1] if samples.ndim > 1 else 1)
+    return Pitch(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def pitch_of_file(
+    path: str | os.PathLike[str], *, on_progress: Callable[[float], None] | None = None
+) -> Iterator[Pitch]:
+    """The pitch of a recording, a few seconds at a time."""
+    from dsp.decoder import Decoder
+
+    with Decoder(path, on_progress) as decoder:
+        yield from _track(decoder, decoder.rate, decoder.channels)
+
+
+def _track(chunks: Iterable[NDArray[np.number]], rate: int, channels: int) -> Iterator[Pitch]:
+    hops, tracker, done = Preprocessor(rate, channels), PitchTracker(), 0
+    for block in drive(chunks, hops.feed, lambda: [hops.flush(LATENCY)]):
+        f0_hz, _ = tracker.feed(block)
+        yield Pitch(np.arange(done, done + len(f0_hz), dtype=np.float64) * FRAME_S, f0_hz)
+        done += len(f0_hz)

@@ -1,0 +1,56 @@
+"""Cuts any input into clean 16 kHz hops, the unit that every later stage works in."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsp.errors import AudioError
+from dsp.hum import HumFilter
+from dsp.resample import Resampler
+from dsp.units import HOP, RATE, Samples
+
+Result = TypeVar("Result")
+
+_BLOCK = 400 * HOP  # bounds the memory of later stages
+
+# Once it has freed a large array, glibc keeps each block's memory instead of faulting it in anew.
+np.empty(8 << 20, np.uint8)
+
+
+class Preprocessor:
+    def __init__(self, rate: int, channels: int) -> None:
+        self._resampler, self._hum = Resampler(rate, channels), HumFilter()
+        self._pending: Samples = np.empty(0, np.float32)
+        self._step = _BLOCK * rate // RATE
+
+    def feed(self, samples: NDArray[np.number]) -> Iterator[Samples]:
+        """Yield blocks that each hold a whole number of hops."""
+        for start in range(0, len(samples), self._step):
+            mono = self._hum.feed(self._resampler.feed(samples[start : start + self._step]))
+            joined = np.concatenate([self._pending, mono])
+            ready = len(joined) - len(joined) % HOP
+            self._pending = joined[ready:].copy()
+            if ready:
+                yield joined[:ready]
+
+    def flush(self, silent_hops: int) -> Samples:
+        """What is left, then silence to push it through later stages."""
+        rest = np.concatenate([self._pending, self._hum.feed(self._resampler.flush())])
+        return np.concatenate([rest, np.zeros(-len(rest) % HOP + silent_hops * HOP, np.float32)])
+
+
+def drive(
+    chunks: Iterable[NDArray[np.number]],
+    feed: Callable[[NDArray[np.number]], Iterable[Result]],
+    flush: Callable[[], Iterable[Result]],
+) -> Iterator[Result]:
+    """Run a streaming stage to the end. What came before any damage is finished first."""
+    try:
+        for chunk in chunks:
+            yield from feed(chunk)
+    except AudioError:
+        yield from flush()
+        raise
+    yield from flush()

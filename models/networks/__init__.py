@@ -1,0 +1,1 @@
+"""The trained networks, run from plain arrays in NumPy and numba."""

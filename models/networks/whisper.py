@@ -1,0 +1,137 @@
+"""The first blocks of Whisper's encoder, in NumPy. It transcribes nothing.
+
+Radford et al. (2022), "Robust speech recognition via large-scale weak supervision".
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import scipy.fft
+
+from dsp import columns
+from dsp.jit import kernel
+from dsp.units import HOP, RATE, Samples
+from models.embedders import SIZES
+from models.networks.activations import tanh
+from models.networks.loudness import FLOOR_POWER, speech_power
+from models.networks.whisper_weights import read_weights
+
+BLOCKS, POOLED_FROM = 4, 1  # the embedding joins the mean output of blocks 2 to 4
+WIDTH, _HEADS = 512, 8
+_WINDOW, _BANDS = 400, 80
+_HANN = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
+_SPEECH_POWER = 0.01  # speech is brought to -20 dB
+
+
+def _mel_filters() -> Samples:
+    """Slaney's filters, shape (bins, bands), each of unit area."""
+    step = np.log(6.4) / 27  # the scale is linear up to mel 15, at 1 kHz
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, _BANDS + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
+    hz, widths = np.fft.rfftfreq(_WINDOW, 1 / RATE), (edges[2:] - edges[:-2]) / 2
+    triangles = np.array([np.interp(hz, edges[i : i + 3], [0, 1, 0]) for i in range(_BANDS)])
+    return (triangles.T / widths).astype(np.float32)
+
+
+_FILTERS = _mel_filters()
+_FLOOR = _SPEECH_POWER * FLOOR_POWER * (_HANN @ _HANN) * _FILTERS.sum(axis=0)
+
+
+def log_mel(samples: Samples, floor: Samples | float = 0.0) -> Samples:
+    """Whisper's input, shape (frames, 80), without its padding to 30 s."""
+    padded = np.pad(samples, _WINDOW // 2, mode="reflect")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[:-1:HOP]
+    spectra = scipy.fft.rfft(windows * _HANN)
+    mel = np.log10(np.maximum((spectra.real**2 + spectra.imag**2) @ _FILTERS + floor, 1e-10))
+    return (np.maximum(mel, mel.max() - 8) + 4) / 4
+
+
+class Encoder:
+    size = SIZES["whisper"]
+
+    def __init__(self, weights: dict[str, Samples]) -> None:
+        self._positions = weights.pop("embed_positions.weight")
+        self._convolutions = [
+            (weights.pop(f"{name}.weight").reshape(WIDTH, -1), weights[f"{name}.bias"])
+            for name in ("conv1", "conv2")
+        ]
+        self._blocks = [_Block(weights, f"layers.{index}") for index in range(BLOCKS)]
+
+    def embed(self, frames: Samples) -> Samples:
+        return self.describe(frames).mean(axis=0)
+
+    def describe(self, frames: Samples) -> Samples:
+        """The layer-normed outputs of the pooled blocks, side by side: one row each 20 ms."""
+        gain = np.float32(np.sqrt(_SPEECH_POWER / speech_power(frames)))
+        states = self.states(log_mel((frames[:, columns.SAMPLES :] * gain).ravel(), _FLOOR))
+        return np.hstack([_normalised(state) for state in states[POOLED_FROM:]])
+
+    def states(self, mel: Samples) -> list[Samples]:
+        """Each block's output, shape (frames / 2, WIDTH)."""
+        x = mel
+        for stride, (weights, bias) in enumerate(self._convolutions, 1):
+            taps = np.lib.stride_tricks.sliding_window_view(np.pad(x, ((1, 1), (0, 0))), 3, axis=0)
+            x = taps[::stride].reshape(-1, weights.shape[1]) @ weights.T
+            _gelu(x, bias)
+        states = [x + self._positions[: len(x)]]
+        for block in self._blocks:
+            states.append(block.apply(states[-1]))
+        return states[1:]
+
+
+class _Block:
+    def __init__(self, weights: dict[str, Samples], prefix: str) -> None:
+        def layer(name: str, norm: str | None = None) -> tuple[Samples, Samples]:
+            """A linear layer, with the gain and shift of the norm before it folded in."""
+            matrix = weights.pop(f"{prefix}.{name}.weight")
+            bias = weights.get(f"{prefix}.{name}.bias", np.zeros(len(matrix), np.float32))
+            if norm:
+                bias = bias + matrix @ weights[f"{prefix}.{norm}.bias"]
+                matrix *= weights[f"{prefix}.{norm}.weight"]
+            return matrix, bias
+
+        parts = [layer(f"self_attn.{part}_proj", "self_attn_layer_norm") for part in "qkv"]
+        for array in parts[0]:
+            array *= (WIDTH // _HEADS) ** -0.5
+        self._attend, self._attend_bias = map(np.concatenate, zip(*parts, strict=True))
+        self._merge, self._merge_bias = layer("self_attn.out_proj")
+        self._widen, self._widen_bias = layer("fc1", "final_layer_norm")
+        self._narrow, self._narrow_bias = layer("fc2")
+
+    def apply(self, x: Samples) -> Samples:
+        projected = _normalised(x) @ self._attend.T
+        projected += self._attend_bias
+        queries, keys, values = projected.reshape(len(x), 3, _HEADS, -1).transpose(1, 2, 0, 3)
+        attention = queries @ keys.transpose(0, 2, 1)
+        attention -= attention.max(axis=2, keepdims=True)
+        np.exp(np.maximum(attention, -60, out=attention), out=attention)  # subnormals are slow
+        heard = attention @ values / attention.sum(axis=2, keepdims=True)
+        x = x + heard.transpose(1, 0, 2).reshape(len(x), WIDTH) @ self._merge.T + self._merge_bias
+        hidden = _normalised(x) @ self._widen.T
+        _gelu(hidden, self._widen_bias)
+        return x + hidden @ self._narrow.T + self._narrow_bias
+
+
+def _normalised(x: Samples) -> Samples:
+    centred = x - x.mean(axis=1, keepdims=True)
+    variance = np.einsum("ij,ij->i", centred, centred)[:, None] / WIDTH
+    return centred / np.sqrt(variance + np.float32(1e-5))
+
+
+@kernel
+def _gelu(x: Samples, bias: Samples) -> None:
+    for row in range(len(x)):
+        for column in range(len(bias)):
+            v = x[row, column] + bias[column]
+            s = min(v * v, np.float32(49))  # tanh(inner) is erf(v / √2), to 1e-4
+            inner = v * (
+                np.float32(0.7975079) + s * (np.float32(0.0370057) - s * np.float32(3.5152e-4))
+            )
+            x[row, column] = np.float32(0.5) * v * (np.float32(1) + tanh(inner))
+
+
+@cache
+def load_encoder(folder: Path | None = None) -> Encoder:
+    """The encoder, from a folder that holds model.safetensors or else from the hub."""
+    return Encoder(read_weights(folder, BLOCKS, WIDTH))

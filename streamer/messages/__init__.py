@@ -1,0 +1,1 @@
+"""What nodes and their clients exchange, beside the records in `streamer.events`."""

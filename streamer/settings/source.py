@@ -1,0 +1,45 @@
+"""The `[[sources]]` tables of the settings file."""
+
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from streamer.errors import StreamerError
+from streamer.names import check_name
+from streamer.net.urls import check_url
+from streamer.settings.fields import Table, Words
+from streamer.settings.tomlfile import checked
+
+STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
+STDIN = Path("-")
+
+
+class SourceSettings(Table, frozen=True):
+    """A source with no device, URL or file is the default microphone."""
+
+    name: str
+    device: Words | None = None
+    url: str | None = None
+    file: Path | None = None
+    channel: Annotated[int, Meta(ge=1, le=64)] | None = None
+    loop: bool = False
+    silent_alert_minutes: Annotated[float, Meta(ge=1, le=1e6)] = 12 * 60
+
+    @checked
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        if sum(value is not None for value in (self.device, self.url, self.file)) > 1:
+            raise StreamerError("give only one of `device`, `url` and `file`.")
+        if self.device is not None and "://" in self.device:
+            raise StreamerError("`device` names a microphone. Give a stream as `url`.")
+        if self.file is not None and any(f"{s}:" in self.file.parts for s in STREAM_SCHEMES):
+            raise StreamerError("`file` names a file. Give a stream as `url`.")
+        if self.url is not None:
+            check_url(self.url, STREAM_SCHEMES)
+        if self.loop and self.file in (None, STDIN):
+            raise StreamerError("`loop` goes with `file`.")
+
+    @property
+    def is_piped(self) -> bool:
+        return self.file is not None and (self.file == STDIN or self.file.is_fifo())

@@ -1,0 +1,150 @@
+"""The nodes that the dashboard follows. It keeps no copy, so what a node erases is gone here."""
+
+import asyncio
+import hashlib
+import logging
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from aiohttp import web
+
+from streamer.client import Client
+from streamer.errors import NoAnswer, StreamerError
+from streamer.events import Event, Status, Utterance
+from streamer.messages.notices import Link, Notice
+from streamer.net.endpoints import Endpoint
+from streamer.subscriber import subscribe
+from streamer.web.watch import Watch
+
+logger = logging.getLogger(__name__)
+
+RECHECK_S = 10
+CHECK_STEP_S = 0.1
+
+Answer = TypeVar("Answer")
+
+
+class Node:
+    def __init__(self, endpoint: str, data_dir: Path, on_change: Callable[[], None]) -> None:
+        # Two nodes may share a name, and a node has none until it is heard.
+        self.key = hashlib.sha256(endpoint.encode()).hexdigest()[:8]
+        self.watch = Watch(endpoint)
+        self.client = Client(endpoint, data_dir=data_dir)
+        self._on_change = on_change
+        self._subscription = subscribe(endpoint, data_dir=data_dir)
+        # Threads of its own, so that neither a dead node nor a long export delays a button.
+        self._questions = ThreadPoolExecutor(2, "dashboard-ask")
+        self._orders = ThreadPoolExecutor(2, "dashboard-order")
+
+    async def ask(self, question: Callable[..., Answer], *arguments: Any) -> Answer:
+        """Await one of the client's queries."""
+        return await self._call(self._questions, question, arguments)
+
+    async def order(self, command: Callable[..., Answer], *arguments: Any) -> Answer:
+        return await self._call(self._orders, command, arguments)
+
+    async def follow(self) -> None:
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._relay, args=(loop,), daemon=True).start()
+        checked_at = 0.0
+        try:
+            while True:
+                await asyncio.sleep(CHECK_STEP_S)
+                due = time.monotonic() - checked_at > (RECHECK_S if self.watch.alerts_known else 1)
+                if due and not self.watch.is_quiet:
+                    try:
+                        await self._check()
+                    except StreamerError:
+                        pass  # the tiles say so
+                    except Exception as error:  # such as no descriptor left, which may pass
+                        logger.warning("cannot ask %s: %s", self.watch.name, error)
+                    checked_at = time.monotonic()
+        finally:
+            self._subscription.stop()
+            self._questions.shutdown(wait=False, cancel_futures=True)
+            self._orders.shutdown(wait=False, cancel_futures=True)
+
+    async def _call(
+        self, threads: ThreadPoolExecutor, call: Callable[..., Answer], arguments: Sequence[Any]
+    ) -> Answer:
+        if self.watch.is_quiet:
+            raise NoAnswer(f"{self.watch.name} has gone quiet")
+        return await asyncio.get_running_loop().run_in_executor(threads, call, *arguments)
+
+    async def _check(self) -> None:
+        """Learn what came before the subscription: open alerts, and when each room last spoke."""
+        try:
+            self.watch.take_state(await self.order(self.client.state))
+        except Exception:
+            self.watch.alerts_known = False
+            raise
+        self._on_change()
+        for source, room in list(self.watch.rooms.items()):
+            before = room.spoke
+            latest = await self.ask(self.client.history, "utterance", source, None, 1)
+            if room.spoke is before:
+                room.spoke = next((e for e in latest if isinstance(e, Utterance)), None)
+            room.spoke_known = True
+
+    def _relay(self, loop: asyncio.AbstractEventLoop) -> None:
+        with self._subscription as items, suppress(RuntimeError):  # the loop closed first
+            for item in items:
+                loop.call_soon_threadsafe(self._take, item)
+
+    def _take(self, item: Event | Notice) -> None:
+        if isinstance(item, Link):
+            return
+        self.watch.take(item)
+        if not isinstance(item, Status) or item.seq is not None:  # levels wait for the next tick
+            self._on_change()
+
+
+class Building:
+    def __init__(self, endpoints: Sequence[str], data_dir: Path, timezone: str | None) -> None:
+        self.timezone = timezone
+        self.viewers: set[asyncio.Event] = set()
+        distinct = dict.fromkeys(str(Endpoint.parse(text).reachable()) for text in endpoints)
+        self.nodes = [Node(endpoint, data_dir, self._wake_viewers) for endpoint in distinct]
+
+    def node(self, key: str) -> Node:
+        for node in self.nodes:
+            if node.key == key:
+                return node
+        raise web.HTTPNotFound(text="This dashboard does not follow that monitor.")
+
+    async def following(self, _: web.Application) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(node.follow()) for node in self.nodes]
+        yield
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _wake_viewers(self) -> None:
+        for viewer in self.viewers:
+            viewer.set()
+
+
+async def ask_each(
+    nodes: Sequence[Node], question: Callable[[Node], Awaitable[Answer]]
+) -> tuple[dict[Node, Answer], dict[str, str]]:
+    """The answers, and the name of each node that gave none, with why in words that follow it."""
+    answers, missing = {}, {}
+
+    async def ask(node: Node) -> None:
+        try:
+            answers[node] = await question(node)
+        except NoAnswer:
+            missing[node.watch.name] = "is not answering"
+        except StreamerError as error:
+            missing[node.watch.name] = f"has a fault ({str(error).rstrip('.')})"
+
+    await asyncio.gather(*map(ask, nodes))
+    return answers, dict(sorted(missing.items()))
+
+
+BUILDING = web.AppKey("building", Building)
