@@ -1,12 +1,15 @@
 """The tables of the settings file that each switch on an output."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
+
+from msgspec import Meta
 
 from streamer.errors import StreamerError
 from streamer.net.endpoints import is_loopback
 from streamer.net.urls import check_url
-from streamer.settings.fields import Port, Table, Topic
+from streamer.settings.fields import Port, Table, Topic, Words
 from streamer.settings.tomlfile import checked
 
 
@@ -43,6 +46,15 @@ class WebhookSettings(Table, frozen=True):
         check_url(self.url, ("https", "http"))
         if self.ca_file and not self.url.lower().startswith("https"):
             raise StreamerError("`ca_file` needs TLS: start the URL with https://")
+
+
+class NotifySettings(Table, frozen=True):
+    """One tier of people, who are told through Apprise."""
+
+    url: Words
+    name: Words | None = None
+    after_s: Annotated[float, Meta(ge=0, le=86400)] = 0
+    only: Literal["calls", "faults"] | None = None
 
 
 class MetricsSettings(Table, frozen=True):
