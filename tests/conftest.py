@@ -1,13 +1,24 @@
+import os
 import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.fixed import FIXED_MODEL
+
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+os.environ["QUAVER_MODEL"] = str(FIXED_MODEL)
+
+
+@pytest.fixture
+def shipped(monkeypatch):
+    """Commands and nodes use the shipped `default` model, as a user's do."""
+    monkeypatch.delenv("QUAVER_MODEL")
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The demo's speech, and a writer of the files that users bring."""
+"""A fixed synthetic recording, and a writer of the files that users bring."""
 
 from functools import cache
 from pathlib import Path
@@ -11,7 +11,7 @@ from dsp.decoder import read_audio
 from dsp.units import RATE
 
 ROOT = Path(__file__).parents[1]
-DEMO = ROOT / "streamer" / "demo.opus"
+DEMO = ROOT / "tests" / "fixed" / "demo.opus"  # stays as it is when the shipped demo changes
 # Where its eight lines rise above the background, in seconds.
 DEMO_LINES = [
     (0.5, 2.8),

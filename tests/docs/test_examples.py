@@ -68,6 +68,7 @@ def reader(samples, microphone, tmp_path):
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
         "HF_HOME": HF_HOME,  # or each page would download the encoder anew
     }
+    del environment["QUAVER_MODEL"]
     reader = Reader(folder, environment)
     yield reader
     reader.close()
