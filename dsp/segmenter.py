@@ -47,6 +47,14 @@ class Segmenter:
     def is_open(self) -> bool:
         return bool(self._state[_START] != _CLOSED)
 
+    def open_segment(self, longest: int) -> Segment | None:
+        """The last `longest` frames of the open utterance, if there is one."""
+        if not self.is_open:
+            return None
+        now = int(self._state[_NOW])
+        start = max(int(self._state[_START]), now - longest)
+        return Segment(start, self._frames(start, now))
+
     def feed(self, frames: Samples, speech: Samples) -> list[Segment]:
         """Take frames and their probabilities of speech; return the utterances that they end."""
         frames[:, columns.SPEECH] = speech

@@ -1,6 +1,7 @@
-"""Samples in, spoken utterances out: the front of the one analysis path."""
+"""Samples in, frames and spoken utterances out: the front of the one analysis path."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,37 +15,79 @@ from dsp.units import RATE, Samples
 from models.networks.gate import Gate
 
 SILENCE_DB = -120.0
+TICK = 50  # frames
+
+
+class Block(NamedTuple):
+    """The next frames, which never cross a multiple of TICK, and the utterances that they end."""
+
+    first_frame: int
+    frames: Samples  # (frames, columns.WIDTH); there may be none
+    segments: list[Segment]
+
+    @property
+    def end_frame(self) -> int:
+        return self.first_frame + len(self.frames)
+
+    @property
+    def ends_tick(self) -> bool:
+        """What is done only then is done at the same frames, however the samples are chunked."""
+        return len(self.frames) > 0 and self.end_frame % TICK == 0
 
 
 class UtteranceFinder:
     """One unbroken stretch of sound. `f0_hz` and `level_db` are for meters."""
 
-    def __init__(self, rate: int = RATE, channels: int = 1) -> None:
+    def __init__(
+        self, rate: int = RATE, channels: int = 1, gate_weights: dict[str, Samples] | None = None
+    ) -> None:
         self._hops, self._tracker = Preprocessor(rate, channels), FrameTracker()
-        self._gate, self._segmenter = Gate(), Segmenter()
+        self._gate, self.segmenter = Gate(gate_weights), Segmenter()
+        self._done = 0
         self.f0_hz, self.level_db = 0.0, SILENCE_DB
 
     @property
     def speaking(self) -> bool:
-        return self._segmenter.is_open
+        return self.segmenter.is_open
 
     def feed(self, samples: NDArray[np.number]) -> Iterator[Segment]:
         for hops in self._hops.feed(samples):
-            yield from self._advance(hops)
+            yield from self.segmenter.feed(*self._track(hops))
 
     def flush(self) -> Iterator[Segment]:
-        yield from self._advance(self._hops.flush(LATENCY))
-        yield from self._segmenter.flush()
+        yield from self.segmenter.feed(*self._track(self._hops.flush(LATENCY)))
+        yield from self.segmenter.flush()
 
-    def _advance(self, hops: Samples) -> list[Segment]:
+    def feed_blocks(self, samples: NDArray[np.number]) -> Iterator[Block]:
+        """As `feed`, for a caller that follows the frames as well."""
+        for hops in self._hops.feed(samples):
+            yield from self._blocks(*self._track(hops))
+
+    def flush_blocks(self) -> Iterator[Block]:
+        frames, speech = self._track(self._hops.flush(LATENCY))
+        yield from self._blocks(frames, speech)
+        yield Block(self._done, frames[:0], self.segmenter.flush())
+
+    def _track(self, hops: Samples) -> tuple[Samples, Samples]:
+        """The frames that are now settled, and the probability of speech in each."""
         frames = self._tracker.feed(hops)
         if len(frames):
             self.f0_hz = float(frames[-1, columns.F0])
             self.level_db = max(float(frames[:, columns.LEVEL].max()), SILENCE_DB)
-        return self._segmenter.feed(frames, self._gate.score(frames))
+        return frames, self._gate.score(frames)
+
+    def _blocks(self, frames: Samples, speech: Samples) -> Iterator[Block]:
+        start = 0
+        while start < len(frames):
+            part = slice(start, start + TICK - self._done % TICK)
+            block = Block(self._done, frames[part], self.segmenter.feed(frames[part], speech[part]))
+            start, self._done = part.stop, block.end_frame
+            yield block
 
 
-def find_utterances(samples: Samples) -> list[Segment]:
+def find_utterances(
+    samples: Samples, gate_weights: dict[str, Samples] | None = None
+) -> list[Segment]:
     """The utterances of a 16 kHz mono recording."""
-    finder = UtteranceFinder()
+    finder = UtteranceFinder(gate_weights=gate_weights)
     return [*finder.feed(samples), *finder.flush()]

@@ -1,0 +1,1 @@
+"""Each detector listens for one reason to call a person, and reports evidence to the policy."""

@@ -1,0 +1,28 @@
+"""What a detector is given, and what it gives back."""
+
+from typing import NamedTuple, Protocol
+
+from models.utterances import Block
+
+__all__ = ["Block", "Context", "Detector", "Report"]
+
+
+class Context(NamedTuple):
+    """What is known of the room at this moment."""
+
+    talk_db: float | None = None  # the usual level of its talk, once there has been some
+
+
+class Report(NamedTuple):
+    """Evidence for a call. Times count from the start of the unbroken stretch of sound."""
+
+    reason: str
+    start_s: float
+    end_s: float
+    evidence: float  # log-odds, shifted so that 0 alerts at normal sensitivity
+
+
+class Detector(Protocol):
+    """Follows one unbroken stretch of sound. Its reports do not depend on the chunking."""
+
+    def feed(self, block: Block, context: Context) -> list[Report]: ...
