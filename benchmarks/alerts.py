@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import chi2
 
-from benchmarks import unseen
 from dsp.units import RATE, Samples
 from models.alert_policy import FearEvidence
 from models.analyzer import Analyzer
 from models.model import Model, load_model
+from models.training import data_folder
+from models.training.augmentation.signals import at_level, excerpt
 from models.training.clips import Clip
-from models.training.recipes import material
-from models.training.recipes.signals import at_level, excerpt
+from tests import unseen
 
 MUSIC_UNDER_SPEECH_DB = 12
 PAUSE = np.zeros(RATE // 2, np.float32)
@@ -52,7 +52,7 @@ def television(data: Path, clips: list[Clip]) -> Iterator[Samples]:
     for _, lines in groupby([c for c in clips if c.label != "fear"], lambda clip: clip.person):
         scene = random.permutation(np.array(list(lines), object))[:20]
         speech = np.concatenate(list(talk(data, list(scene), unseen.as_recorded)))
-        music = excerpt(random, material.sound(tune), len(speech))
+        music = excerpt(random, data_folder.sound(tune), len(speech))
         yield speech + at_level(music, unseen.speech_level_db(speech) - MUSIC_UNDER_SPEECH_DB)
 
 
@@ -76,7 +76,7 @@ def report(name: str, data: Path) -> None:
     streams = {
         "calm talk": talk(data, calm, unseen.as_recorded),
         "calm talk in noisy rooms": talk(data, calm, unseen.in_a_room),
-        "household noise": map(material.sound, unseen.household(data)),
+        "household noise": map(data_folder.sound, unseen.household(data)),
         "television": television(data, acted),
     }
     print(f"{name} (targets for accurate: 0.5 an hour in talk and in noise; 70% of episodes)")

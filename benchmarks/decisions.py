@@ -11,13 +11,13 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from benchmarks import unseen
 from models.baseline import Baseline, enroll
 from models.extractor import Measurement, measure_samples
 from models.model import Model, load_model
 from models.reading import EMOTIONS, Reading
 from models.training import metrics
 from models.training.clips import Clip
+from tests import unseen
 
 Heard = dict[Path, list[Measurement]]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from dsp.units import FRAME_S, HOP
-from models.training.recipes import material
+from models.training import data_folder
 from models.utterances import find_utterances
 
 HUMAN_VOICES = ("crowd", "baby_cry")
@@ -19,7 +19,7 @@ HUMAN_VOICES = ("crowd", "baby_cry")
 def speech_f1(data: Path) -> float:
     found, true = [], []
     for path in sorted((data / "vad").glob("*.opus")):
-        samples = material.sound(path)
+        samples = data_folder.sound(path)
         time_s = np.arange(len(samples) // HOP)[:, None] * FRAME_S
         marked = np.loadtxt(path.with_suffix(".speech.csv"), delimiter=",", skiprows=1, ndmin=2)
         cut = np.reshape([(each.start_s, each.end_s) for each in find_utterances(samples)], (-1, 2))
@@ -29,9 +29,11 @@ def speech_f1(data: Path) -> float:
 
 
 def main(data: Path) -> None:
-    noises = material.noise_files(data, trainable=False)
+    noises = data_folder.noise_files(data, trainable=False)
     noises = {path: kind for path, kind in noises.items() if kind not in HUMAN_VOICES}
-    taken = Counter(kind for path, kind in noises.items() if find_utterances(material.sound(path)))
+    taken = Counter(
+        kind for path, kind in noises.items() if find_utterances(data_folder.sound(path))
+    )
     print(f"Noise clips that yield an utterance: {taken.total() / len(noises):.1%} (target 3%)")
     print(f"  {taken.total()} of {len(noises)}: {dict(taken)}")
     print(f"Speech F1 by 10 ms frame: {speech_f1(data):.3f} (target 0.92)")

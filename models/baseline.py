@@ -51,7 +51,7 @@ class Baseline(_Version):
 
     def suits(self, model: "Model") -> bool:
         """Whether it was measured with the same features as the model uses."""
-        return model.networks.items() <= self.networks.items() and all(
+        return model.embedder_checksums.items() <= self.networks.items() and all(
             len(self.means.get(name, ())) == len(feature_names(name)) for name in model.sets
         )
 
@@ -88,7 +88,7 @@ def enroll(measurements: Iterable[Measurement], model: "Model") -> Baseline:
         format=FORMAT,
         utterances=len(calm),
         speech_s=round(sum(seconds), 1),
-        networks=model.networks,
+        networks=model.embedder_checksums,
         means={name: np.average(x, axis=0, weights=seconds).tolist() for name, x in rows.items()},
         spreads=calm_spread(rows["voice24"]).tolist(),
     )

@@ -3,6 +3,7 @@
 import os
 import zlib
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,11 +15,13 @@ from msgspec import Meta, Struct
 from dsp.errors import QuaverError
 from models.heads import CLASSES, Head
 
-FORMAT = 1
+FORMAT = 2
 PRETRAINED = Path(__file__).parent / "pretrained"
 DESCRIPTION, ARRAYS = "bundle.json", "arrays.safetensors"
 LONGEST_NAME = 100
 MOST_BYTES = {DESCRIPTION: 4 * 2**20, ARRAYS: 256 * 2**20}
+
+Weights = dict[str, np.ndarray]  # one network's arrays, by name
 
 
 class BundleError(QuaverError):
@@ -34,10 +37,11 @@ class Bundle:
     sets: tuple[str, ...]  # the feature sets that the heads draw on
     fear_base_rate: float
     annotations: tuple[str, ...] = ()  # per-clip columns that the heads draw on
-    networks: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    networks: dict[str, Weights] = field(default_factory=dict)
     parameters: dict[str, float] = field(default_factory=dict)
     training_data: dict[str, Any] = field(default_factory=dict)  # by head
     figures: dict[str, Any] = field(default_factory=dict)  # by head
+    recipe: dict[str, Any] = field(default_factory=dict)  # how it was built
 
     def __post_init__(self) -> None:
         if not 0 < self.fear_base_rate < 1:
@@ -48,6 +52,10 @@ class Bundle:
             expected = CLASSES.get(name.removesuffix("_personal"), head.classes)
             if head.classes != expected:
                 raise ValueError(f"the classes of the {name} head must be {', '.join(expected)}")
+
+    def network(self, name: str) -> Weights:
+        """The weights of one of its networks or, if it has none of that name, of `default`'s."""
+        return self.networks.get(name) or shipped_network(name)
 
 
 class _Version(Struct):
@@ -71,9 +79,10 @@ class _Description(_Version, forbid_unknown_fields=True):
     figures: dict[str, Any]
     heads: dict[str, _HeadEntry]
     arrays_crc32: int
+    recipe: dict[str, Any] = {}  # format 1 has none
 
 
-_PLAIN = ("name", "sets", "annotations", "fear_base_rate", "parameters", "training_data", "figures")
+_PLAIN = set(_Description.__struct_fields__) - {"format", "heads", "arrays_crc32"}
 
 
 def shipped_names() -> list[str]:
@@ -102,6 +111,19 @@ def load_bundle(name_or_path: str | Path) -> Bundle:
         raise BundleError(
             f"the model in {folder} is damaged: {error}. Copy or train it again."
         ) from error
+
+
+@cache
+def shipped_network(name: str) -> Weights:
+    networks = load_bundle("default").networks
+    if name not in networks:
+        raise BundleError(f'neither this model nor "default" has a network named "{name}".')
+    return networks[name]
+
+
+def checksum(weights: Weights) -> int:
+    """The CRC-32 of a network's arrays, in the order of their names."""
+    return zlib.crc32(b"".join(weights[name].tobytes() for name in sorted(weights)))
 
 
 def check_destination(folder: Path) -> str:

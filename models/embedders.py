@@ -9,7 +9,7 @@ import numpy as np
 from dsp import features
 from dsp.errors import QuaverError
 from dsp.units import Samples
-from models.bundle import Bundle, load_bundle
+from models.bundle import Bundle, shipped_network
 
 SIZES = {"student": 256, "whisper": 1536}
 _LONGEST_PIECE = 300  # frames
@@ -49,7 +49,7 @@ def load_embedder(
         return load_encoder(encoder_dir)
     from models.networks.student import Student
 
-    return Student((bundle or load_bundle("default")).networks.get(name, {}))
+    return Student(bundle.network(name) if bundle else shipped_network(name))
 
 
 shipped_embedder = cache(load_embedder)

@@ -10,6 +10,7 @@ from dsp.features import accumulator, quality
 from dsp.features.contour import Contour
 from dsp.segmenter import Segment
 from dsp.units import FRAME_S, Vector
+from models.bundle import Weights
 from models.embedders import Embedder, pieces, shipped_embedder
 from models.reading import Voice
 
@@ -27,8 +28,12 @@ class Measurer:
     """Measures the named feature sets. It holds no state, so sources can share one."""
 
     def __init__(
-        self, sets: Iterable[str], embedders: Mapping[str, Embedder] | None = None
+        self,
+        sets: Iterable[str],
+        embedders: Mapping[str, Embedder] | None = None,
+        gate_weights: Weights | None = None,
     ) -> None:
+        self.gate_weights = gate_weights  # that cut the utterances; `default`'s if None
         names, given = tuple(sets), embedders or {}
         self._plain = [name for name in names if name in features.NAMES]
         self._embedders = {

@@ -1,6 +1,5 @@
 """A bundle made ready to run: a measurement in, a reading out."""
 
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,11 +9,12 @@ from dsp.errors import QuaverError
 from dsp.units import Vector
 from models import rules
 from models.baseline import Baseline
-from models.bundle import Bundle, BundleError, load_bundle
+from models.bundle import Bundle, BundleError, Weights, checksum, load_bundle
 from models.embedders import SIZES, feature_names, load_embedder
 from models.fusion import fuse
-from models.heads import at_base_rate
+from models.heads import CLASSES, at_base_rate
 from models.measurement import Measurement, Measurer
+from models.networks.gate import check_gate
 from models.reading import EMOTIONS, Departure, Emotion, Reading, Score
 from models.speaker_match import check_likeness, personal_emotion
 
@@ -47,15 +47,19 @@ class Model:
         self._columns = self._find_columns()
         if _PERSONAL in bundle.heads:
             check_likeness(bundle.heads[_PERSONAL], bundle.networks.get("likeness", {}))
-        self.networks = {
-            name: zlib.crc32(b"".join(arrays[key].tobytes() for key in sorted(arrays)))
-            for name, arrays in bundle.networks.items()
-            if name in self.sets
+        self.embedder_checksums = {
+            name: checksum(self.network(name)) for name in self.sets if name == "student"
         }
+        self.own_heads = tuple(name for name in bundle.heads if name not in (*CLASSES, _PERSONAL))
+        check_gate(self.network("gate"))
         embedders = {
             name: load_embedder(name, bundle, encoder_dir) for name in self.sets if name in SIZES
         }
-        self.measurer = Measurer(self.sets, embedders)
+        self.measurer = Measurer(self.sets, embedders, self.network("gate"))
+
+    def network(self, name: str) -> Weights:
+        """A network's weights: the bundle's own or, if it has none of that name, `default`'s."""
+        return self.bundle.network(name)
 
     def decide(
         self,
@@ -70,7 +74,10 @@ class Model:
         deception = None
         if self.deception_reliability is not None:
             deception = self._score("deception", self._probabilities("deception", x)[1])
-        chances = dict(zip(EMOTIONS, self._emotion(x, baseline).tolist(), strict=True))
+        own = {
+            name: _likeliest(self.bundle.heads[name].classes, self._probabilities(name, x))
+            for name in self.own_heads
+        }
         return Reading(
             start_s=measurement.start_s,
             end_s=measurement.end_s,
@@ -78,12 +85,10 @@ class Model:
             fear=fear,
             deception=deception,
             fused=fuse(fear, deception) if deception else None,
-            emotion=Emotion(
-                max(chances, key=chances.__getitem__),
-                {label: round(chance, _DIGITS) for label, chance in chances.items()},
-            ),
+            emotion=_likeliest(EMOTIONS, self._emotion(x, baseline)),
             voice=measurement.voice,
             baseline=self._departure(measurement, baseline) if baseline else None,
+            heads=own or None,
         )
 
     def _probabilities(self, head: str, x: Vector) -> Vector:
@@ -121,6 +126,11 @@ class Model:
             raise BundleError(
                 f'the model "{self.name}" uses the feature {error}, which none of its sets has.'
             ) from error
+
+
+def _likeliest(classes: tuple[str, ...], probabilities: Vector) -> Emotion:
+    rounded = (round(chance, _DIGITS) for chance in probabilities.tolist())
+    return Emotion(classes[probabilities.argmax()], dict(zip(classes, rounded, strict=True)))
 
 
 def load_model(

@@ -39,7 +39,7 @@ class Departure(Struct, frozen=True):
     z_scores: dict[str, float]  # by voice24 feature
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, omit_defaults=True):
     start_s: float
     end_s: float
     model: str
@@ -49,3 +49,4 @@ class Reading(Struct, frozen=True):
     emotion: Emotion
     voice: Voice
     baseline: Departure | None
+    heads: dict[str, Emotion] | None = None  # those trained on the user's own labels, by name

@@ -1,28 +1,30 @@
 """The speech gate: a small recurrent network that tells a human voice from other sounds."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
-import safetensors.numpy
 
 from dsp import columns
 from dsp.floor import NoiseFloor
 from dsp.jit import inline, kernel
 from dsp.units import Samples
+from models.bundle import BundleError, Weights, shipped_network
 from models.networks.activations import sigmoid, tanh
 
-WEIGHTS = Path(__file__).parents[1] / "pretrained" / "gate.safetensors"
 BANDS = columns.MEL_BANDS // 2
 CUES = 2 * BANDS + 4
 UNITS = 64
 STRIDE = 2  # frames to each step of the network
 _RANGE_DB = np.float32(55)  # fainter detail belongs to the recorder, not the voice
 _PEAK_DECAY_DB = np.float32(0.1)
+_SHAPES = {
+    "embed": (STRIDE * CUES + 1, UNITS),
+    "input": (UNITS + 1, 3 * UNITS),
+    "recur": (UNITS + 1, 3 * UNITS),
+    "decide": (UNITS + 1, 1),
+}
 
 
 class Cues:
-    """What the gate hears. All of it is relative, so that gain changes nothing."""
+    """The gate's input features. All are relative, so that gain changes nothing."""
 
     def __init__(self) -> None:
         self._floor = NoiseFloor(BANDS)
@@ -66,17 +68,16 @@ def _describe(
         state[1] = f0_hz
 
 
-@cache
-def _shipped() -> dict[str, Samples]:
-    arrays = safetensors.numpy.load_file(WEIGHTS)
-    return {name: layer.astype(np.float32) for name, layer in arrays.items()}
+def check_gate(weights: Weights) -> None:
+    if {name: array.shape for name, array in weights.items()} != _SHAPES:
+        raise BundleError("the model's gate network has the wrong shape.")
 
 
 class Gate:
-    def __init__(self, weights: dict[str, Samples] | None = None) -> None:
-        """Each layer's rows are its inputs, and its last row is its bias."""
-        layers = weights or _shipped()
-        self._layers = layers["hear"], layers["input"], layers["recur"], layers["decide"]
+    def __init__(self, weights: Weights | None = None) -> None:
+        """Each layer's rows are its inputs, and its last row is its bias. `default`'s if None."""
+        layers = weights or shipped_network("gate")
+        self._layers = [layers[name].astype(np.float32) for name in _SHAPES]
         self._cues = Cues()
         self._recent = np.zeros(STRIDE * CUES, np.float32)
         self._work = np.zeros((4, 3 * UNITS), np.float32)  # its first row is the network's memory
@@ -106,7 +107,7 @@ def _affine(layer: Samples, values: Samples, inputs: int, out: Samples, outputs:
 @kernel
 def _run(
     cues: Samples,
-    hear: Samples,
+    embed: Samples,
     input_: Samples,
     recur: Samples,
     decide: Samples,
@@ -115,7 +116,7 @@ def _run(
     state: Samples,
     speech: Samples,
 ) -> None:
-    memory, heard, new, old = work[0], work[1], work[2], work[3]
+    memory, hidden, new, old = work[0], work[1], work[2], work[3]
     for row in range(len(cues)):
         waiting = int(state[0])
         slot = recent[waiting * CUES :]
@@ -123,18 +124,18 @@ def _run(
             slot[i] = cues[row, i]
         state[0] = (waiting + 1) % STRIDE
         if state[0] == 0:
-            _affine(hear, recent, STRIDE * CUES, heard, UNITS)
+            _affine(embed, recent, STRIDE * CUES, hidden, UNITS)
             for j in range(UNITS):
-                heard[j] = max(heard[j], np.float32(0))
-            _affine(input_, heard, UNITS, new, 3 * UNITS)
+                hidden[j] = max(hidden[j], np.float32(0))
+            _affine(input_, hidden, UNITS, new, 3 * UNITS)
             _affine(recur, memory, UNITS, old, 3 * UNITS)
             for j in range(2 * UNITS):  # a GRU's reset and update gates
                 new[j] = sigmoid(new[j] + old[j])
             for j in range(UNITS):
-                heard[j] = tanh(new[2 * UNITS + j] + new[j] * old[2 * UNITS + j])
+                hidden[j] = tanh(new[2 * UNITS + j] + new[j] * old[2 * UNITS + j])
             odds = decide[UNITS, 0]
             for j in range(UNITS):
-                memory[j] = heard[j] + new[UNITS + j] * (memory[j] - heard[j])
+                memory[j] = hidden[j] + new[UNITS + j] * (memory[j] - hidden[j])
                 odds += memory[j] * decide[j, 0]
             state[1] = sigmoid(odds)
         speech[row] = state[1]

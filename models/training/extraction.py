@@ -36,7 +36,7 @@ def extract(
     Sets that come from a network need the `model` that has it.
     """
     names = {name: feature_names(name) for name in sets}
-    code, networks = extractor_stamp(), model.networks if model else {}
+    code, networks = extractor_stamp(), model.embedder_checksums if model else {}
     if not model and set(sets) - NAMES.keys():
         raise ValueError("an embedding needs the model whose network makes it")
     stamps = {name: f"{code} {networks.get(name)}" for name in sets}

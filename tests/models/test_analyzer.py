@@ -12,15 +12,15 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import unseen
 from dsp.decoder import read_audio
 from dsp.units import RATE
 from models.alert_policy import FearEvidence
 from models.analyzer import Analyzer, analyze_file
 from models.extractor import measure_samples
 from models.model import load_model
-from models.training.recipes import material
-from models.training.recipes.signals import bins_hz, filtered, sped_up
+from models.training import data_folder
+from models.training.augmentation.signals import bins_hz, filtered, sped_up
+from tests import unseen
 from tests.dsp.signals import chunks, hiss, silence
 
 DEMO = Path(__file__).parents[2] / "streamer/demo.opus"
@@ -194,13 +194,13 @@ def test_the_default_model_runs_without_the_training_libraries():
 def test_household_sounds_raise_no_alert(model, data):
     kinds = {"cough", "laugh", "music", "animal", "blender", "alarm_siren"}
     for path in (path for path, kind in unseen.household(data).items() if kind in kinds):
-        assert not any(map(FearEvidence(model).add, hear(model, material.sound(path)))), path
+        assert not any(map(FearEvidence(model).add, hear(model, data_folder.sound(path)))), path
 
 
 def test_calm_strangers_in_strange_rooms_are_mostly_neutral(model, data):
     labels = [
         model.decide(measurement).emotion.label
-        for clip in material.calm_clips(data, trainable=False)
+        for clip in data_folder.calm_clips(data, trainable=False)
         for measurement in measure_samples(unseen.in_a_room(data, clip), model.measurer)
     ]
     assert labels.count("neutral") / len(labels) > 0.7

@@ -81,8 +81,8 @@ def test_an_unknown_model_lists_the_shipped_ones(name):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    (folder / DESCRIPTION).write_text('{"format": 2, "all": "different"}')
-    with pytest.raises(BundleError, match=r"format 2.*Upgrade"):
+    (folder / DESCRIPTION).write_text('{"format": 3, "all": "different"}')
+    with pytest.raises(BundleError, match=r"format 3.*Upgrade"):
         load_bundle(folder)
 
 

@@ -20,7 +20,7 @@ def rebuild(part: Part, data: Path) -> None:
     """Train PART on the corpora in DATA and write it to models/pretrained."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     if part is Part.gate:
-        from models.training.recipes.gate import make_scenes, train_gate
+        from models.training.networks.gate_training import make_scenes, train_gate
 
         train_gate(*make_scenes(data), WEIGHTS)
     else:

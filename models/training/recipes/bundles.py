@@ -10,8 +10,8 @@ import numpy as np
 from models.bundle import Bundle
 from models.heads import Head
 from models.networks.student import Student
+from models.training import data_folder
 from models.training.deception import deception_head
-from models.training.recipes import material
 from models.training.recipes.examples import SLOW_COPY, Example, make_examples
 from models.training.recipes.heads import fit_heads
 from models.training.recipes.rows import Rows
@@ -27,7 +27,7 @@ _STUDENT_STEPS = 11_000
 def build(name: str, data: Path) -> Bundle:
     examples, networks = _examples(data), {}
     if RECIPES[name].embedding == "student":
-        from models.training.recipes.student import train_student
+        from models.training.networks.distillation import train_student
 
         networks["student"] = train_student(data, examples, _STUDENT_STEPS).arrays()
         add_student_features(examples, Student(networks["student"]))
@@ -35,8 +35,8 @@ def build(name: str, data: Path) -> Bundle:
 
 
 def _examples(data: Path) -> list[Example]:
-    acted = material.acted_clips(data)
-    calm = material.calm_clips(data)
+    acted = data_folder.acted_clips(data)
+    calm = data_folder.calm_clips(data)
     every = acted + calm
     german = [clip for clip in acted if clip.corpus == "emodb"]
     logging.getLogger(__name__).info("Measuring %d clips in several surroundings", len(every))

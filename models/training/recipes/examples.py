@@ -11,10 +11,10 @@ from dsp import columns, features
 from dsp.units import RATE, Samples, Vector
 from models.measurement import Measurer
 from models.networks.whisper import load_encoder
+from models.training import data_folder
+from models.training.augmentation.signals import at_level, slowed, sped_up
+from models.training.augmentation.surroundings import Surroundings, reverberate
 from models.training.clips import Clip
-from models.training.recipes import material
-from models.training.recipes.signals import at_level, slowed, sped_up
-from models.training.recipes.surroundings import Surroundings, reverberate
 from models.utterances import find_utterances
 
 SLOW_COPY = 6  # of calm speech: audiobook readers are brisker than most people, or the old
@@ -75,7 +75,7 @@ def _seeded(name: str, copy: int) -> Generator:
 
 
 def _stretches(clip: Clip, random: Generator) -> list[Samples]:
-    samples = material.sound(clip.path)
+    samples = data_folder.sound(clip.path)
     if clip.label != "calm":
         return [samples]
     return np.array_split(

@@ -8,9 +8,9 @@ import scipy.linalg
 from sklearn.linear_model import LogisticRegression
 
 from models.reading import EMOTIONS
+from models.training.data_folder import is_reserved, lot
 from models.training.metrics import even_odds
 from models.training.recipes.examples import Example
-from models.training.recipes.material import is_reserved, lot
 
 FEAR, NEUTRAL, OTHER = EMOTIONS.index("fear"), EMOTIONS.index("neutral"), len(EMOTIONS)
 _CALM_SHARE = 0.25  # of the neutral class; more turns every emotion neutral

@@ -4,7 +4,7 @@ import pytest
 from dsp.frames import track_frames
 from models.networks.gate import Cues, Gate
 from models.networks.student import Student, hearing
-from models.training.recipes import material
+from models.training import data_folder
 from models.training.recipes.rows import FEAR, NEUTRAL, Rows, fit_logistic
 from models.training.recipes.space import CALM_MARGIN, Recipe, Space
 from tests.dsp.signals import hiss, voice
@@ -34,10 +34,10 @@ def test_the_exported_head_equals_scikit_learns():
 
 
 def test_only_freely_licensed_rows_train(data):
-    assert {clip.corpus for clip in material.acted_clips(data)} == {"cremad", "emodb"}
-    assert all(clip.path.name.startswith("ls_") for clip in material.calm_clips(data))
-    assert all(path.name.startswith("mit_") for path in material.room_files(data))
-    others = [path.name for path in material.noise_files(data) if "esc10" not in path.name]
+    assert {clip.corpus for clip in data_folder.acted_clips(data)} == {"cremad", "emodb"}
+    assert all(clip.path.name.startswith("ls_") for clip in data_folder.calm_clips(data))
+    assert all(path.name.startswith("mit_") for path in data_folder.room_files(data))
+    others = [path.name for path in data_folder.noise_files(data) if "esc10" not in path.name]
     assert len(others) == 2 and not any("lena-orsa" in name for name in others)
 
 
@@ -48,7 +48,7 @@ def frames():
 
 def test_the_student_runs_as_its_trainable_twin_does(frames):
     torch = pytest.importorskip("torch", reason="needs the networks extra")
-    from models.training.recipes.student import Network
+    from models.training.networks.distillation import Network
 
     network = Network()
     expected = network(torch.from_numpy(hearing(frames))[None])[0][0].mean(0).detach().numpy()
@@ -57,7 +57,7 @@ def test_the_student_runs_as_its_trainable_twin_does(frames):
 
 def test_the_gate_runs_as_its_trainable_twin_does(frames):
     torch = pytest.importorskip("torch", reason="needs the networks extra")
-    from models.training.recipes.gate import Network
+    from models.training.networks.gate_training import Network
 
     network = Network()
     expected = network(torch.from_numpy(Cues().feed(frames))[None])[0][0].sigmoid().detach()

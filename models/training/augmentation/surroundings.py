@@ -12,8 +12,9 @@ from numpy.random import Generator
 from dsp.decoder import Decoder
 from dsp.resample import Resampler
 from dsp.units import RATE, Samples
-from models.training.recipes import material, synthetic
-from models.training.recipes.signals import (
+from models.training import data_folder
+from models.training.augmentation import synthetic
+from models.training.augmentation.signals import (
     at_level,
     bins_hz,
     coloured,
@@ -29,9 +30,9 @@ _CODECS = {"mp3": "libmp3lame", "ogg": "libopus"}
 class Surroundings:
     def __init__(self, data: Path, random: Generator) -> None:
         self.random = random
-        self._rooms = material.room_files(data)
+        self._rooms = data_folder.room_files(data)
         self._noises: dict[str, list[Path]] = {}
-        for path, category in material.noise_files(data).items():
+        for path, category in data_folder.noise_files(data).items():
             self._noises.setdefault(category, []).append(path)
         self.cries = self._noises.pop("baby_cry")  # a human voice, so never a counter-example
 
@@ -44,7 +45,7 @@ class Surroundings:
         """An impulse response: now and then a measured one, otherwise simulated."""
         random = self.random
         if random.random() < 0.12:
-            measured = material.sound(self._rooms[random.integers(len(self._rooms))])
+            measured = data_folder.sound(self._rooms[random.integers(len(self._rooms))])
             return sped_up(measured, random.uniform(0.8, 1.3))
         rt60_s = log_uniform(random, 0.15, 1.2)
         time_s = np.arange(int(rt60_s * RATE)) / RATE
@@ -63,7 +64,7 @@ class Surroundings:
         random = self.random
         if not steady and random.random() < 0.4:
             paths = list(self._noises.values())[random.integers(len(self._noises))]
-            recorded = material.sound(paths[random.integers(len(paths))])
+            recorded = data_folder.sound(paths[random.integers(len(paths))])
             recorded = excerpt(random, recorded, int(1.5 * length) + 99)
             recorded = sped_up(recorded, log_uniform(random, 0.65, 1.4))[:length]
             return at_level(coloured(random, recorded, 4, 0), 0)

@@ -13,11 +13,12 @@ from dsp import columns
 from dsp.frames import track_frames
 from dsp.units import HOP, RATE, Samples
 from models.networks.gate import CUES, STRIDE, UNITS, Cues
-from models.training.recipes import material, synthetic
-from models.training.recipes.optimise import optimise
-from models.training.recipes.revoice import revoiced
-from models.training.recipes.signals import add_at, at_level, excerpt, log_uniform, sped_up
-from models.training.recipes.surroundings import Surroundings, reverberate
+from models.training import data_folder
+from models.training.augmentation import synthetic
+from models.training.augmentation.revoice import revoiced
+from models.training.augmentation.signals import add_at, at_level, excerpt, log_uniform, sped_up
+from models.training.augmentation.surroundings import Surroundings, reverberate
+from models.training.networks.optimise import optimise
 
 _SCENE = 4 * RATE
 _SCENES, _STEPS, _BATCH = 20_000, 7000, 64
@@ -28,9 +29,9 @@ _ONSET_GRACE = 5  # frames that the gate may take to notice a voice
 class _Scenes:
     def __init__(self, data: Path, random: Generator) -> None:
         self._random, self._around = random, Surroundings(data, random)
-        acted = material.acted_clips(data)
+        acted = data_folder.acted_clips(data)
         self._voices = [
-            [clip.path for clip in material.calm_clips(data)],
+            [clip.path for clip in data_folder.calm_clips(data)],
             [clip.path for clip in acted if clip.corpus == "cremad"],
             [clip.path for clip in acted if clip.corpus == "emodb"],
             [clip.path for clip in acted if clip.label in ("fear", "anger")],
@@ -66,7 +67,7 @@ class _Scenes:
         kind = random.choice(6, p=[0.3, 0.27, 0.14, 0.12, 0.04, 0.13])
         if kind == len(self._voices):
             return at_level(synthetic.cry(random), 0)
-        voice = material.sound(self._voices[kind][random.integers(len(self._voices[kind]))])
+        voice = data_folder.sound(self._voices[kind][random.integers(len(self._voices[kind]))])
         if len(voice) > _SCENE:
             voice = excerpt(random, voice, int(_SCENE * random.uniform(0.2, 1)))
         if random.random() < _REVOICED:
@@ -103,7 +104,7 @@ class Network(nn.Module):
     def arrays(self) -> dict[str, np.ndarray]:
         state = self.state_dict()
         names = {
-            "hear": "hear.{}",
+            "embed": "hear.{}",
             "input": "gru.{}_ih_l0",
             "recur": "gru.{}_hh_l0",
             "decide": "decide.{}",

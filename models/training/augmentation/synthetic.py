@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dsp.units import RATE
-from models.training.recipes.signals import (
+from models.training.augmentation.signals import (
     add_at,
     at_level,
     coloured,

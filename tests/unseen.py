@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from dsp.units import RATE, Samples
+from models.training import data_folder
+from models.training.augmentation.signals import at_level, excerpt
+from models.training.augmentation.surroundings import reverberate, through_codec
 from models.training.clips import Clip
 from models.training.corpora import load_corpus
-from models.training.recipes import material
-from models.training.recipes.signals import at_level, excerpt
-from models.training.recipes.surroundings import reverberate, through_codec
 
 ACTED = ("ravdess", "emovo")
 NOT_HOUSEHOLD = ("crowd", "baby_cry")  # they hold human voices
@@ -25,13 +25,13 @@ def acted(data: Path) -> list[Clip]:
 
 def calm(data: Path) -> list[Clip]:
     """The Speech Accent Archive, and the LibriSpeech speakers who only set the thresholds."""
-    reserved = [clip for clip in material.calm_clips(data) if material.is_reserved(clip)]
-    return material.calm_clips(data, trainable=False) + reserved
+    reserved = [clip for clip in data_folder.calm_clips(data) if data_folder.is_reserved(clip)]
+    return data_folder.calm_clips(data, trainable=False) + reserved
 
 
 @cache
 def household(data: Path) -> dict[Path, str]:
-    noises = material.noise_files(data, trainable=False)
+    noises = data_folder.noise_files(data, trainable=False)
     return {path: kind for path, kind in noises.items() if kind not in NOT_HOUSEHOLD}
 
 
@@ -42,15 +42,15 @@ def speech_level_db(samples: Samples) -> float:
 
 
 def as_recorded(data: Path, clip: Clip) -> Samples:
-    return material.sound(clip.path)
+    return data_folder.sound(clip.path)
 
 
 def in_a_room(data: Path, clip: Clip) -> Samples:
     """In a measured room, with a household noise 10 to 25 dB under the speech."""
     random = np.random.default_rng(zlib.crc32(clip.path.name.encode()))
-    room = material.sound(random.choice(material.room_files(data, trainable=False)))
+    room = data_folder.sound(random.choice(data_folder.room_files(data, trainable=False)))
     heard = reverberate(np.pad(as_recorded(data, clip), RATE // 2), room)
-    noise = excerpt(random, material.sound(random.choice(list(household(data)))), len(heard))
+    noise = excerpt(random, data_folder.sound(random.choice(list(household(data)))), len(heard))
     return heard + at_level(noise, speech_level_db(heard) - random.uniform(10, 25))
 
 

@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter1d
 
 from dsp.pitch import track_pitch
 from dsp.units import HOP, Samples
-from models.training.recipes.signals import (
+from models.training.augmentation.signals import (
     at_level,
     coloured,
     harmonic,

@@ -15,10 +15,10 @@ from models.embedders import SIZES
 from models.networks.loudness import speech_power
 from models.networks.student import STAGES, hearing, layer_shapes
 from models.reading import EMOTIONS
+from models.training.augmentation.surroundings import Surroundings
+from models.training.networks.optimise import Orthogonalised, optimise
 from models.training.recipes.examples import Example
-from models.training.recipes.optimise import Orthogonalised, optimise
 from models.training.recipes.rows import FEAR, Rows, fit_logistic
-from models.training.recipes.surroundings import Surroundings
 
 _BATCH_FRAMES = 9000
 _STEP = 4  # input frames to each output

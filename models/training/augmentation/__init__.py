@@ -1,0 +1,1 @@
+"""Made-up rooms, noises, microphones and voices, which widen the training sound."""
