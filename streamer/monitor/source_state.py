@@ -1,31 +1,54 @@
 """What is known of one source at this moment."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import NamedTuple
 
-from streamer.settings.source import SourceSettings
+from streamer.settings.source import Sensitivity, SourceSettings
 
 WAKE_S = 0.25
+LATE_S = 5.0  # sound that is analysed later than this counts as missed
+
+
+class Lesson(NamedTuple):
+    """Staff say that the sound at `at_s`, or now, is a loudspeaker; or that none is."""
+
+    forget: bool = False
+    at_s: float | None = None
 
 
 @dataclass
 class SourceState:
-    """The monitor sets `paused` and the source's listener the rest. Anyone may read."""
+    """Anyone may read it. The monitor writes the first group, and the listener the rest."""
 
     settings: SourceSettings
+
     paused: bool = False
+    sensitivity: Sensitivity = field(init=False)
+    lessons: SimpleQueue[Lesson] = field(default_factory=SimpleQueue)
+
     receiving: bool = False  # samples are arriving
-    deaf: bool = False  # none have, or none could be analysed, for too long
-    problem: str | None = None
-    zeros_s: float = 0  # of exact zeros since the last sound, across pauses and outages
-    has_sounded: bool = False  # anything but zeros since the node started
+    deaf: bool = False  # none have for too long
+    problem: str | None = None  # why the room is not heard
+    failure: str | None = None  # why analysis last failed, until it has proved to work again
+    has_analysed: bool = False  # an utterance, or a long stretch, since the node started
+    zeros_s: float = 0  # of a dead signal since the last sound, across pauses and outages
+    has_sounded: bool = False  # anything but a dead signal since the node started
     level_db: float | None = None
     peak_db: float | None = None  # of the last second
     f0_hz: float = 0
+    loudspeaker_on: bool = False
     lag_s: float = 0
     lost_samples: int = 0
+    lost_s: float = 0  # ever, of sound that was to be analysed and was not
+    late_s: float = 0  # ever, of sound that was analysed more than LATE_S after it was made
     utterances: int = 0
+    hurried: bool = False  # a recording that waits for analysis, and so is never late
     beat: float | None = None  # when the listener last came round, while there is one
+
+    def __post_init__(self) -> None:
+        self.sensitivity = self.settings.sensitivity
 
     @property
     def stuck_s(self) -> float:

@@ -1,7 +1,7 @@
 """The `[[sources]]` tables of the settings file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
@@ -9,26 +9,39 @@ from streamer.errors import StreamerError
 from streamer.names import check_name
 from streamer.net.urls import check_url
 from streamer.settings.fields import Table, Words
+from streamer.settings.hours import Hours, check_hours
 from streamer.settings.tomlfile import checked
 
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
 STDIN = Path("-")
+
+Sensitivity = Literal["low", "normal", "high"]
+CallReason = Literal["fear", "scream", "calling"]
 
 
 class SourceSettings(Table, frozen=True):
     """A source with no device, URL or file is the default microphone."""
 
     name: str
+    display_name: Annotated[Words, Meta(max_length=80)] | None = None
     device: Words | None = None
     url: str | None = None
     file: Path | None = None
     channel: Annotated[int, Meta(ge=1, le=64)] | None = None
+    track: Annotated[int, Meta(ge=1)] | None = None
     loop: bool = False
+    hours: Hours | None = None
+    sensitivity: Sensitivity = "normal"
+    calls: tuple[CallReason, ...] = get_args(CallReason)
+    sound_lost_s: Annotated[float, Meta(gt=0, le=3600)] = 1
     silent_alert_minutes: Annotated[float, Meta(ge=1, le=1e6)] = 12 * 60
 
     @checked
     def __post_init__(self) -> None:
         check_name(self.name)
+        check_hours(self.hours)
+        if self.display_name and not self.display_name.isprintable():
+            raise StreamerError("`display_name` has an invisible character. Type it again.")
         if sum(value is not None for value in (self.device, self.url, self.file)) > 1:
             raise StreamerError("give only one of `device`, `url` and `file`.")
         if self.device is not None and "://" in self.device:

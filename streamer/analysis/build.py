@@ -1,0 +1,33 @@
+"""From settings to the threads that capture and analyse each source."""
+
+from collections.abc import Mapping, Sequence
+
+from models.analyzer import warm_up
+from streamer.analysis.listener import Listener
+from streamer.datadir import baseline_path
+from streamer.monitor.loop import Monitor
+from streamer.monitor.source_state import SourceState
+from streamer.settings import Settings, load_configured_model
+from streamer.sources.inputs import group_by_input
+from streamer.sources.pump import Pump
+
+
+def build_listeners(
+    settings: Settings,
+    rooms: Mapping[str, SourceState],
+    monitor: Monitor,
+    *,
+    fast: bool,
+    attended: Sequence[str],
+) -> tuple[list[Pump], list[Listener]]:
+    """A pump for each input and a listener for each source, none of them started."""
+    model = load_configured_model(settings.model)
+    warm_up(model)
+    pumps, listeners = [], []
+    for group in group_by_input(settings.sources):
+        pump = Pump(group, settings.sources, fast=fast, attended=group[0].name in attended)
+        pumps.append(pump)
+        for source in group:
+            baseline = baseline_path(settings.data_dir, source.name)
+            listeners.append(Listener(rooms[source.name], pump, model, monitor, baseline))
+    return pumps, listeners
