@@ -26,7 +26,7 @@ def options_of(command):
 
 def check_call(words):
     command = QUAVER
-    while words and hasattr(command, "commands") and re.fullmatch("[a-z]+", words[0]):
+    while words and hasattr(command, "commands") and re.fullmatch("[a-z][a-z-]*", words[0]):
         assert words[0] in command.commands, f"there is no command {words[0]}"
         command, words = command.commands[words[0]], words[1:]
     named = {word.partition("=")[0] for word in words if word.startswith("--")}
