@@ -9,6 +9,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import safetensors.numpy
+
 from models.bundle import ARRAYS, DESCRIPTION, load_bundle, save_bundle
 from tests.fixed import FIXED_MODEL
 from tests.recordings import DEMO, ROOT
@@ -26,7 +28,10 @@ def main():
         for name in (ARRAYS, DESCRIPTION):
             Path(folder, name).write_bytes(released(f"models/pretrained/default/{name}"))
         bundle = load_bundle(folder)
-    save_bundle(replace(bundle, name="fixed"), FIXED_MODEL)
+    gate = safetensors.numpy.load(released("models/pretrained/gate.safetensors"))
+    gate["embed"] = gate.pop("hear")
+    networks = bundle.networks | {"gate": gate}
+    save_bundle(replace(bundle, name="fixed", networks=networks), FIXED_MODEL)
 
 
 if __name__ == "__main__":
