@@ -12,7 +12,7 @@ COMPILE := $(BIN)/python -m compileall -q dsp models streamer
 
 MICROPHONE_PACKAGES := libportaudio2
 VIRTUAL_MIC_PACKAGES := $(MICROPHONE_PACKAGES) libasound2-plugins pulseaudio pulseaudio-utils
-TEST_PACKAGES := $(VIRTUAL_MIC_PACKAGES) mosquitto chromium openssl tmux
+TEST_PACKAGES := $(VIRTUAL_MIC_PACKAGES) mosquitto chromium nginx-light openssl tmux
 
 # Raspberry Pi OS ships this Python. uv finds or fetches it, unless micromamba is at hand.
 NODE_PYTHON_VERSION := 3.13

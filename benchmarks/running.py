@@ -9,14 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from streamer import subscribe
+from streamer.datadir.address import read_address
 from streamer.subscriber import Subscription
-from tests.streamer.rig import QUAVER, children, expect, free_port
+from tests.streamer.rig import QUAVER, children, eventually, expect
 
 
 class Running:
-    def __init__(self, process: subprocess.Popen[bytes], events: Subscription) -> None:
+    def __init__(
+        self, process: subprocess.Popen[bytes], events: Subscription, began: float
+    ) -> None:
         self.process, self.events = process, events
-        began = time.monotonic()
         expect(events, state="listening")
         self.start_s = time.monotonic() - began
 
@@ -36,17 +38,16 @@ class Running:
 
 @contextmanager
 def running(*arguments: object, settings: str = "") -> Iterator[Running]:
-    endpoint = f"tcp://127.0.0.1:{free_port()}"
     with tempfile.TemporaryDirectory() as folder:
         (config := Path(folder, "node.toml")).write_text(settings)
-        place = ("--config", config, "--data-dir", folder, "--publish", endpoint)
+        place = ("--config", config, "--data-dir", folder, "--publish", "tcp://127.0.0.1:*")
         command = [*QUAVER, "listen", "--quiet", *map(str, (*place, *arguments))]
-        with (
-            subscribe(endpoint, since=0, data_dir=Path(folder), quiet_s=600) as events,
-            subprocess.Popen(command, stderr=subprocess.DEVNULL) as process,
-        ):
+        began = time.monotonic()
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             try:
-                yield Running(process, events)
+                endpoint = eventually(lambda: read_address(Path(folder))).endpoint
+                with subscribe(endpoint, since=0, data_dir=Path(folder), quiet_s=600) as events:
+                    yield Running(process, events, began)
             finally:
                 process.terminate()
 

@@ -1,6 +1,7 @@
 """Follows a page's examples in one folder, as its reader would."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from contextlib import suppress
 from tests.docs.pages import quaver_calls
 
 PATIENCE_S = 240
-SETTLE_S = 1
+# What the commands that later examples may need print once they serve.
+SERVING = {"listen": "publishing on", "demo": "publishing on", "dashboard": "dashboard is at"}
+COMPLAINT = re.compile(r"^(Traceback|error: |Usage: )", re.MULTILINE)
 
 
 class Job:
@@ -37,6 +40,16 @@ class Job:
     def wait(self, seconds):
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(seconds)
+
+    def wait_for(self, text):
+        """Until it prints this. If it prints a complaint instead, until it ends."""
+        deadline = time.monotonic() + PATIENCE_S / 2
+        while self.process.poll() is None and time.monotonic() < deadline:
+            if text in (output := self.output) and not COMPLAINT.search(output):
+                return
+            self.wait(0.05)
+        self.check(None, 0)
+        assert text in self.output, f"{self._example.place} never printed {text!r}"
 
     def check(self, *statuses):
         output = self.output
@@ -72,7 +85,7 @@ class Reader:
     def finish(self):
         """What runs until stopped must have shown something, and not have failed."""
         for job in self._running.values():
-            self._wait_until_up(job)
+            job.wait_for("\n")
             job.check(None, 0)
 
     def close(self):
@@ -89,12 +102,5 @@ class Reader:
             earlier.check(None, 0)
             earlier.stop()
         job = self._running[command] = self._start(example)
-        if command in ("listen", "demo", "dashboard"):  # later examples may need it
-            self._wait_until_up(job)
-
-    def _wait_until_up(self, job):
-        deadline = time.monotonic() + PATIENCE_S / 4
-        while not job.output and job.process.poll() is None and time.monotonic() < deadline:
-            job.wait(0.1)
-        assert job.output, f"nothing came of {job.process.args[-1]}"
-        job.wait(SETTLE_S)  # what it printed may be its last words
+        if command in SERVING:
+            job.wait_for(SERVING[command])
