@@ -1,12 +1,17 @@
-"""The recordings whose terms let them train shipped weights, and those kept for measuring."""
+"""The public recordings whose terms let them train shipped weights, and those kept for measuring.
 
-import csv
+docs/training.md says how the data folder is laid out.
+"""
+
+import hashlib
 import zlib
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
 from dsp.decoder import read_audio
 from dsp.units import Samples
+from models.spreadsheets.tables import read_table
 from models.training.clips import Clip
 from models.training.corpora import load_corpus
 
@@ -18,6 +23,15 @@ def sound(path: Path) -> Samples:
     return read_audio(path)
 
 
+@cache
+def folder_checksum(folder: Path) -> str:
+    """The SHA-256 of a corpus: the name and content of each of its files."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
 def acted_clips(data: Path) -> list[Clip]:
     return load_corpus(data / "cremad") + load_corpus(data / "emodb")
 
@@ -27,31 +41,58 @@ def calm_clips(data: Path, *, trainable: bool = True) -> list[Clip]:
     return [clip for clip in clips if (clip.details["source"] == "librispeech") == trainable]
 
 
-def lot(clip: Clip) -> int:
-    """A number drawn once for each speaker."""
+def word_clips(data: Path, *, trainable: bool = True) -> list[Clip]:
+    """Calm single words. A quarter of the speakers, and those of `repeats`, train nothing."""
+    repeaters = {row["speaker"] for row in manifest(data / "repeats")}
+    return [
+        clip
+        for clip in load_corpus(data / "words", label="calm")
+        if (zlib.crc32(clip.speaker.encode()) % 4 > 0 and clip.speaker not in repeaters)
+        == trainable
+    ]
+
+
+def cry_clips(data: Path, categories: Collection[str], *, trainable: bool = True) -> list[Clip]:
+    """Clips of `cries`, each labelled with its category."""
+    return [
+        Clip(data / "cries" / row["path"], "cries", row["speaker"], row["category"])
+        for row in manifest(data / "cries")
+        if row["category"] in categories and (row["may_train"] == "1") == trainable
+    ]
+
+
+def speaker_hash(clip: Clip) -> int:
     return zlib.crc32(clip.person.encode())
 
 
 def is_reserved(clip: Clip) -> bool:
     """Whether the student never hears this speaker, who can then calibrate and measure it."""
-    return lot(clip) % 100 < (35 if clip.label == "calm" else 17)
+    return speaker_hash(clip) % 100 < (35 if clip.label == "calm" else 17)
 
 
 def noise_files(data: Path, *, trainable: bool = True) -> dict[Path, str]:
-    """Each recording with its category."""
+    """Each recording of `noise`, with its category."""
     return {
         data / "noise" / row["path"]: row["category"]
-        for row in _manifest(data / "noise")
+        for row in manifest(data / "noise")
         if (row["source"] == "esc10" or any(name in row["path"] for name in _FREE_MUSIC))
         == trainable
     }
 
 
+def home_files(data: Path, *, trainable: bool = True) -> dict[Path, str]:
+    """Each recording of `home`, with its category."""
+    return {
+        data / "home" / row["path"]: row["category"]
+        for row in manifest(data / "home")
+        if (row["may_train"] == "1") == trainable
+    }
+
+
 def room_files(data: Path, *, trainable: bool = True) -> list[Path]:
-    rows = _manifest(data / "rooms")
+    rows = manifest(data / "rooms")
     return [data / "rooms" / row["path"] for row in rows if (row["source"] == "mit") == trainable]
 
 
-def _manifest(folder: Path) -> list[dict[str, str]]:
-    with (folder / "manifest.csv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+def manifest(folder: Path) -> list[dict[str, str]]:
+    return [row.cells for row in read_table(folder / "manifest.csv", ["path"]).rows]

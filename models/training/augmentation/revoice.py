@@ -1,4 +1,4 @@
-"""Says a recording again, screamed or hoarse: the corpora have little of either."""
+"""Says a recording again: screamed, hoarse, creaky or whispered, as the corpora seldom do."""
 
 import numpy as np
 import scipy.signal
@@ -6,10 +6,12 @@ from numpy.random import Generator
 from scipy.ndimage import uniform_filter1d
 
 from dsp.pitch import track_pitch
-from dsp.units import HOP, Samples
+from dsp.units import HOP, RATE, Samples
 from models.training.augmentation.signals import (
     at_level,
+    bins_hz,
     coloured,
+    filtered,
     harmonic,
     log_uniform,
     sped_up,
@@ -35,8 +37,34 @@ def revoiced(random: Generator, speech: Samples, *, screamed: bool) -> Samples:
     breath = 10 ** ((random.uniform(-35, -8) if screamed else random.uniform(-8, 6)) / 20)
     source = at_level(harmonic(hz, np.ones(120)), 0) * voicing
     source += random.normal(size=length) * np.maximum(breath, 1 - voicing) * 0.7
+    return _articulated(random, source, speech)
 
+
+def creaky(random: Generator, speech: Samples) -> Samples:
+    """In vocal fry: slow pulses, uneven in time and strength."""
+    f0_hz, length = track_pitch(speech).f0_hz, len(speech)
+    if length < 2 * _SIZE:
+        return speech
+    hz = random.uniform(55, 100) * np.exp(0.1 * wander(random, length, 3))
+    hz *= np.exp(random.uniform(0.02, 0.12) * wander(random, length, 70))
+    voicing = np.interp(np.arange(length), np.arange(len(f0_hz)) * HOP, f0_hz > 0)
+    pulses = np.diff(np.floor(np.cumsum(hz / RATE)), prepend=0) * random.uniform(0.6, 1, length)
+    breath = random.normal(size=length) * np.maximum(0.1, 1 - voicing) * 0.7
+    return _articulated(random, at_level(pulses, 0) * voicing + breath, speech)
+
+
+def whispered(random: Generator, speech: Samples) -> Samples:
+    """With breath in place of the voice, and so with little bass."""
+    if len(speech) < 2 * _SIZE:
+        return speech
+    hz = np.maximum(bins_hz(len(speech)), 1)
+    gains = 1 / np.hypot(1, (log_uniform(random, 200, 1000) / hz) ** 2)
+    return _articulated(random, filtered(random.normal(size=len(speech)), gains), speech)
+
+
+def _articulated(random: Generator, source: np.ndarray, speech: Samples) -> Samples:
+    """A source with a flat spectrum, shaped from moment to moment as `speech` is."""
     original, plain = scipy.signal.stft(np.array([speech, source], np.float32), nperseg=_SIZE)[2]
     envelope = uniform_filter1d(np.abs(original) ** 2, _SMOOTHING, axis=0).clip(0) ** 0.5
-    spoken = scipy.signal.istft(plain * envelope)[1][:length]
+    spoken = scipy.signal.istft(plain * envelope)[1][: len(speech)]
     return coloured(random, spoken, 3, random.uniform(-3, 3))

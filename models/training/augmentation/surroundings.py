@@ -2,6 +2,7 @@
 
 import copy
 import io
+from functools import cache
 from pathlib import Path
 
 import av
@@ -14,6 +15,7 @@ from dsp.resample import Resampler
 from dsp.units import RATE, Samples
 from models.training import data_folder
 from models.training.augmentation import synthetic
+from models.training.augmentation.rooms import diffuse_room, shoebox_room
 from models.training.augmentation.signals import (
     at_level,
     bins_hz,
@@ -25,16 +27,26 @@ from models.training.augmentation.signals import (
 )
 
 _CODECS = {"mp3": "libmp3lame", "ogg": "libopus"}
+_SHOEBOXES, _STEADY_NOISES = 600, 300  # each is made once and used many times
+# These categories are drawn three times as often as the others.
+_VOICE_LIKE = (
+    *("cat", "cow", "crow", "dog_bark", "hen", "insects", "pig", "rooster", "sheep"),
+    *("coughing", "laughing", "snoring", "person_sneeze", "music", "siren", "wood_creaks"),
+)
 
 
 class Surroundings:
-    def __init__(self, data: Path, random: Generator) -> None:
+    """Draws them at random. Without a `data` folder, all are synthetic."""
+
+    def __init__(self, data: Path | None, random: Generator) -> None:
         self.random = random
-        self._rooms = data_folder.room_files(data)
-        self._noises: dict[str, list[Path]] = {}
-        for path, category in data_folder.noise_files(data).items():
-            self._noises.setdefault(category, []).append(path)
-        self.cries = self._noises.pop("baby_cry")  # a human voice, so never a counter-example
+        self._rooms = data_folder.room_files(data) if data else []
+        recorded = data_folder.noise_files(data) | data_folder.home_files(data) if data else {}
+        noises: dict[str, list[Path]] = {}
+        for path, category in recorded.items():
+            noises.setdefault(category, []).append(path)
+        self.cries = noises.pop("baby_cry", [])  # a human voice, so never a counter-example
+        self._noises = [*noises.values(), *2 * [noises[c] for c in _VOICE_LIKE if c in noises]]
 
     def drawn_by(self, random: Generator) -> "Surroundings":
         twin = copy.copy(self)
@@ -44,32 +56,26 @@ class Surroundings:
     def room(self) -> Samples:
         """An impulse response: now and then a measured one, otherwise simulated."""
         random = self.random
-        if random.random() < 0.12:
-            measured = data_folder.sound(self._rooms[random.integers(len(self._rooms))])
-            return sped_up(measured, random.uniform(0.8, 1.3))
-        rt60_s = log_uniform(random, 0.15, 1.2)
-        time_s = np.arange(int(rt60_s * RATE)) / RATE
-        noise = random.normal(size=len(time_s))
-        density = np.minimum(0.01 + (time_s / random.uniform(0.02, 0.08)) ** 2, 1)
-        noise *= (random.random(len(noise)) < density) / np.sqrt(density)  # early echoes are sparse
-        low = filtered(noise, 1 / (1 + (bins_hz(len(noise)) / log_uniform(random, 700, 4000)) ** 2))
-        decay = 10 ** (-3 * time_s / rt60_s)
-        tail = (low * decay + (noise - low) * decay ** random.uniform(1, 2)) * (time_s > 0.002)
-        response = tail * 10 ** (-random.uniform(-9, 12) / 20) / np.linalg.norm(tail)
-        response[0] = 1
-        return response.astype(np.float32)
+        kind = random.random()
+        if not self._rooms or kind < 0.4:
+            return diffuse_room(random)
+        if kind < 0.92:
+            return shoebox_room(int(random.integers(_SHOEBOXES)))
+        measured = data_folder.sound(self._rooms[random.integers(len(self._rooms))])
+        return sped_up(measured, random.uniform(0.8, 1.3))
 
     def noise(self, length: int, *, steady: bool) -> Samples:
         """A household sound at 0 dB."""
         random = self.random
-        if not steady and random.random() < 0.4:
-            paths = list(self._noises.values())[random.integers(len(self._noises))]
+        if steady:
+            return excerpt(random, _steady_noise(int(random.integers(_STEADY_NOISES))), length)
+        if self._noises and random.random() < 0.65:
+            paths = self._noises[random.integers(len(self._noises))]
             recorded = data_folder.sound(paths[random.integers(len(paths))])
-            recorded = excerpt(random, recorded, int(1.5 * length) + 99)
-            recorded = sped_up(recorded, log_uniform(random, 0.65, 1.4))[:length]
-            return at_level(coloured(random, recorded, 4, 0), 0)
-        makers = synthetic.STEADY if steady else synthetic.EVENTS
-        return at_level(makers[random.integers(len(makers))](random, length), 0)
+            speed = log_uniform(random, 0.7, 1.35)
+            recorded = sped_up(excerpt(random, recorded, int(speed * length) + 99), speed)
+            return at_level(coloured(random, recorded[:length], 4, 0), 0)
+        return at_level(synthetic.EVENTS[random.integers(len(synthetic.EVENTS))](random, length), 0)
 
     def microphone(self, samples: Samples) -> Samples:
         random = self.random
@@ -90,6 +96,12 @@ class Surroundings:
             container = list(_CODECS)[random.integers(len(_CODECS))]
             samples = through_codec(samples, container, int(random.choice([16, 24, 32, 48])))
         return samples
+
+
+@cache
+def _steady_noise(number: int) -> Samples:
+    make = synthetic.STEADY[number % len(synthetic.STEADY)]
+    return at_level(make(np.random.default_rng(number), 8 * RATE), 0)
 
 
 def reverberate(samples: Samples, room: Samples) -> Samples:

@@ -16,7 +16,7 @@ from models.networks.loudness import speech_power
 from models.networks.student import STAGES, hearing, layer_shapes
 from models.reading import EMOTIONS
 from models.training.augmentation.surroundings import Surroundings
-from models.training.networks.optimise import Orthogonalised, optimise
+from models.training.networks.optimise import Muon, optimise
 from models.training.recipes.examples import Example
 from models.training.recipes.rows import FEAR, Rows, fit_logistic
 
@@ -154,6 +154,6 @@ def train_student(data: Path, examples: list[Example], steps: int) -> Network:
 
     matrices = [each for each in network.parameters() if each.ndim == 2]
     biases = [each for each in network.parameters() if each.ndim == 1]
-    optimisers = [Orthogonalised(matrices, 0.01), torch.optim.Adam(biases, 3e-3)]
+    optimisers = [Muon(matrices, 0.01), torch.optim.Adam(biases, 3e-3)]
     optimise(optimisers, loss, steps, "student")
     return network

@@ -39,8 +39,8 @@ def optimise(
             total = 0.0
 
 
-class Orthogonalised(torch.optim.Optimizer):
-    """Muon (Jordan et al. 2024) in float32: torch's own needs bfloat16, which is slow on a CPU."""
+class Muon(torch.optim.Optimizer):
+    """Jordan et al. (2024), in float32: torch's own needs bfloat16, which is slow on a CPU."""
 
     def __init__(self, matrices: Sequence[torch.nn.Parameter], lr: float) -> None:
         super().__init__(matrices, {"lr": lr})

@@ -8,7 +8,7 @@ import scipy.linalg
 from sklearn.linear_model import LogisticRegression
 
 from models.reading import EMOTIONS
-from models.training.data_folder import is_reserved, lot
+from models.training.data_folder import is_reserved, speaker_hash
 from models.training.metrics import even_odds
 from models.training.recipes.examples import Example
 
@@ -36,7 +36,7 @@ class Rows:
         self.calm = np.array([clip.label == "calm" for clip in clips])
         classes = {label: index for index, label in enumerate(EMOTIONS)} | {"calm": NEUTRAL}
         self.label = np.array([classes.get(clip.label, OTHER) for clip in clips])
-        self.fold = np.array([lot(clip) // 100 % 5 for clip in clips])
+        self.fold = np.array([speaker_hash(clip) // 100 % 5 for clip in clips])
         self.reserved = np.array([is_reserved(clip) for clip in clips])
 
         votes = _listener_votes(data)
