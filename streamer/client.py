@@ -1,8 +1,8 @@
-"""Asks a node about itself, and tells it to pause, resume or acknowledge."""
+"""Asks a node about itself, and gives it commands."""
 
 import time
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +10,7 @@ import msgspec
 import zmq
 
 from streamer.errors import NoAnswer, StreamerError
-from streamer.events import MALFORMED, Alert, Event, Status, decode
+from streamer.events import MALFORMED, Alert, Event, Status, decode, decode_known
 from streamer.messages import protocol
 from streamer.net.connect import Dialler
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from streamer.wellbeing.day import Day
 
 _CONNECT_S = 0.5  # before suspecting that the node has restarted on another control port
+_CURVE_BYTES = 64  # that encryption adds to a frame, at most
 
 
 class Client:
@@ -34,32 +35,61 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._status = None
+        """There is nothing to release: no socket outlives its call."""
 
     def state(self) -> protocol.NodeState:
         return self._ask(protocol.GetState(), protocol.NodeState)
 
-    def acknowledge(self, target: str, by: str | None = None) -> list[Alert]:
-        """Acknowledge the alert with this id, or all those of this source."""
-        return self._ask(protocol.Acknowledge(target, by), list[Alert])
+    def acknowledge(
+        self, target: str, by: str | None = None, outcome: Any = None, note: str | None = None
+    ) -> list[Alert]:
+        """Answer the alert with this id, or all those of this source, and return them.
 
-    def pause(self, source: str, seconds: float | None = protocol.PAUSE_S) -> None:
+        One that was answered already keeps, in `by`, whoever answered first.
+        """
+        return self._ask(protocol.Acknowledge(target, by, outcome, note), list[Alert])
+
+    def record_outcome(
+        self, alert_id: str, by: str | None = None, outcome: Any = None, note: str | None = None
+    ) -> Alert:
+        """Say what was found, at any time. What is left out stays; an empty note removes one."""
+        return self._ask(protocol.RecordOutcome(alert_id, by, outcome, note), Alert)
+
+    def pause(
+        self, source: str, seconds: float | None = protocol.PAUSE_S, by: str | None = None
+    ) -> None:
         """With `seconds=None`, the pause has no end."""
-        if seconds is not None and not 0 < seconds <= protocol.LONGEST_PAUSE_S:
-            raise StreamerError("a pause lasts more than no time, and at most a year.")
-        self._ask(protocol.Pause(source, seconds), dict)
+        protocol.check_pause(seconds)
+        self._ask(protocol.Pause(source, seconds, by), dict)
 
-    def resume(self, source: str) -> None:
-        self._ask(protocol.Resume(source), dict)
+    def resume(self, source: str, by: str | None = None) -> None:
+        self._ask(protocol.Resume(source, by), dict)
+
+    def set_sensitivity(self, source: str, level: str, by: str | None = None) -> None:
+        """`low`, `normal` or `high`. It is kept across restarts."""
+        self._ask(protocol.SetSensitivity(source, level, by), dict)
+
+    def teach_loudspeaker(self, source: str, by: str | None = None, forget: bool = False) -> None:
+        """Say that what the room hears now is its television; or forget what it knows of one."""
+        self._ask(protocol.TeachLoudspeaker(source, by, forget), dict)
+
+    def forget(self, source: str) -> None:
+        """Have the node drop what it holds in memory on a source. `quaver erase` does the rest."""
+        self._ask(protocol.Forget(source), dict)
 
     def history(
-        self, type: Any, source: str | None = None, before_seq: int | None = None, limit: int = 100
+        self,
+        type: str,
+        source: str | None = None,
+        before_seq: int | None = None,
+        limit: int = 100,
+        *,
+        since: datetime | None = None,
+        before: datetime | None = None,
     ) -> list[Event]:
-        """The newest events of one type, newest first."""
-        return self._ask(protocol.History(type, source, before_seq, limit), list[Event])
+        """The newest events of one type, newest first, with `since <= time < before`."""
+        request = protocol.History(type, source, before_seq, limit, since, before)
+        return decode_known(self._ask(request, list[msgspec.Raw]))
 
     def days(self, source: str | None = None, since: date | None = None) -> "list[Day]":
         from streamer.wellbeing.day import Day
@@ -67,15 +97,9 @@ class Client:
         return self._ask(protocol.Days(source, since), list[Day])
 
     def _ask(self, request: protocol.Request, reply: type[protocol.Reply]) -> protocol.Reply:
-        try:
-            frame = msgspec.json.encode(request)
-        except UnicodeError:
-            raise StreamerError("a name is not valid text.") from None
-        if len(frame) > protocol.LARGEST_REQUEST_BYTES // 2:
-            raise StreamerError("a name is too long.")
         deadline = time.monotonic() + self._timeout_s
         with self._connect(deadline) as socket:
-            socket.send(frame)
+            socket.send(_encode(request))
             if not socket.poll(_ms_until(deadline)):
                 raise NoAnswer(f"the node at {self._dialler.endpoint} did not answer in time.")
             return protocol.decode_reply(socket.recv(), reply)
@@ -108,6 +132,16 @@ class Client:
                     if isinstance(event, Status) and event.log_id:
                         return event
         raise NoAnswer(f"no node answers at {self._dialler.endpoint}. {self._dialler.advice()}")
+
+
+def _encode(request: protocol.Request) -> bytes:
+    try:
+        frame = msgspec.json.encode(request)
+    except UnicodeError:
+        raise StreamerError("a name or a note is not valid text.") from None
+    if len(frame) > protocol.LARGEST_REQUEST_BYTES - _CURVE_BYTES:
+        raise StreamerError("a name or a note is too long.")
+    return frame
 
 
 def _ms_until(deadline: float) -> int:

@@ -1,25 +1,36 @@
 """What a node publishes: the topic `TYPE/NODE/SOURCE/`, then one of these records as JSON.
 
 The decisions repeat the shapes of `models.reading`, which a subscriber may not import; a test
-holds the two equal.
+holds the two equal. The format grows, so a field with a few known values takes any text.
 """
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
+
+from streamer.messages.reasons import REASONS, Category, Reason, reason_of
 
 SCHEMA = 1
 NODE_ITSELF = ""  # the `source` of an alert that concerns no one source, such as a full disk
 
 State = Literal["listening", "paused", "silent", "input_lost", "stopped"]
-Reason = Literal["fear", "input_lost", "silent", "disk_full", "log_damaged"]
-AlertState = Literal["raised", "acknowledged", "cleared"]
+Action = Literal["pause", "resume", "sensitivity", "teach", "forget"]
+Cause = Literal["new", "more", "reminder", "escalated"]
+Outcome = Literal["needed-help", "false-alarm", "television"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Seq = Annotated[int, Meta(ge=0, le=2**53)]
 Time = Annotated[datetime, Meta(tz=True)]
+
+
+def _such_as(*values: str) -> Meta:
+    return Meta(examples=list(values))
 
 
 class Score(Struct, frozen=True, gc=False):
@@ -33,7 +44,7 @@ class Score(Struct, frozen=True, gc=False):
 class Fused(Struct, frozen=True, gc=False):
     """Fear and deception combined by belief fusion."""
 
-    level: Literal["none", "low", "high"]
+    level: Annotated[str, _such_as("none", "low", "high")]
     probabilities: dict[str, float]
 
 
@@ -86,6 +97,8 @@ class Utterance(_Event, frozen=True, kw_only=True, tag="utterance"):
     emotion: Emotion
     voice: Voice
     baseline: Departure | None
+    heads: dict[str, Emotion] | None = None  # those trained on the user's own labels, by name
+    origin: Annotated[str, _such_as("room", "loudspeaker")] = field(default_factory=lambda: "room")
 
 
 class Status(_Event, frozen=True, kw_only=True, tag="status"):
@@ -95,14 +108,25 @@ class Status(_Event, frozen=True, kw_only=True, tag="status"):
     seq: Seq | None = None
     last_seq: Seq | None = None
     time: Time
-    state: State
+    state: Annotated[str, _such_as(*get_args(State))]
     level_db: float | None  # the peak of the last second; null unless sound is being analysed
     lag_s: float  # how far analysis is behind capture
     lost_samples: int  # since the node started, at the source's own rate
+    display_name: str | None = None
+    sensitivity: Annotated[str, _such_as("low", "normal", "high")] | None = None
+    loudspeaker_on: bool = False
+    paused_since: Time | None = None  # of a pause that someone asked for
     paused_until: Time | None = None  # absent from a pause without end
-    detail: str | None = None  # why the input is lost
+    off_hours: bool = False  # it is paused because this is outside its listening hours
+    action: Annotated[str, _such_as(*get_args(Action))] | None = None  # what someone has just done
+    by: str | None = None  # who did that, or else who paused it
+    detail: str | None = None  # why the room is not heard
+    unwatched_since: Time | None = None  # first after a start: when the node was last running
     log_id: str | None = None  # periodic only: changes if `seq` ever starts again from 1
     control_port: Annotated[int, Meta(ge=1, le=65535)] | None = None  # periodic only
+    run_id: str | None = None  # periodic only: changes at each start of the node
+    first_seq: Seq | None = None  # periodic only: the first `seq` of that run
+    erasures: int = 0  # periodic only: when it changes, drop all that is cached of the node
 
 
 class Alert(_Event, frozen=True, kw_only=True, tag="alert"):
@@ -112,28 +136,70 @@ class Alert(_Event, frozen=True, kw_only=True, tag="alert"):
     seq: Seq
     time: Time
     id: str
-    reason: Reason
-    state: AlertState
+    reason: Annotated[str, _such_as(*REASONS)]
+    category: Annotated[str, _such_as(*get_args(Category))] = ""
+    state: Annotated[str, _such_as("raised", "acknowledged", "cleared")]
+    cause: Annotated[str, _such_as(*get_args(Cause))] | None = None  # why it is `raised` just now
+    summary: str = ""
     raised_at: Time
     repeat: int  # 0 at first, and one more each time that it is raised again
-    utterance_seq: Seq | None = None  # fear: the latest utterance behind it
-    by: str | None = None  # who acknowledged it
+    at_s: float | None = None  # calls: how far into the source's sound the latest was decided
+    utterance_seq: Seq | None = None  # the latest utterance behind it
     detail: str | None = None
+    by: str | None = None  # who acknowledged it
+    answered_at: Time | None = None
+    outcome: Annotated[str, _such_as(*OUTCOMES)] | None = None
+    note: str | None = None
+    noted_by: str | None = None  # who last gave the outcome or the note
+
+    def __post_init__(self) -> None:
+        """What the sender left out follows from the reason."""
+        if not self.category:
+            force_setattr(self, "category", self.policy.category)
+        if not self.summary:
+            place = self.source or self.node
+            force_setattr(self, "summary", self.policy.summary.format(place=place))
+        if self.state == "raised" and not self.cause:
+            force_setattr(self, "cause", "reminder" if self.repeat else "new")
+
+    @property
+    def policy(self) -> Reason:
+        return reason_of(self.reason, self.category)
+
+    @property
+    def is_call(self) -> bool:
+        return self.category == "call"
 
     @property
     def is_open(self) -> bool:
-        """Acknowledging ends an alert for what happened; one for a fault lasts until it clears."""
+        """Acknowledging ends an alert for what happened; one for a state lasts until it clears."""
         if self.state == "acknowledged":
-            return self.reason not in ("fear", "log_damaged")
-        return self.state == "raised"
+            return self.policy.reminder_s is not None
+        return self.state != "cleared"
+
+
+class Unknown(Struct, frozen=True, gc=False):
+    """A numbered event that this version cannot read. It holds its place in the order."""
+
+    node: str
+    seq: Seq
 
 
 Event = Utterance | Status | Alert
 
 MALFORMED = (msgspec.DecodeError, UnicodeError, RecursionError)  # what decoding JSON may raise
-_TIMES = re.compile(rb'("(?:time|raised_at|paused_until)":"[-0-9T:]{19})([.0-9]*)Z')
+_TIMES = re.compile(rb'("(?:time|[a-z]+_(?:at|since|until))":"[-0-9T:]{19})([.0-9]*)Z')
 
 decode = msgspec.json.Decoder(Event).decode
+
+
+def decode_known(bodies: Iterable[bytes | msgspec.Raw]) -> list[Event]:
+    """The events among these that this version can read."""
+    events = []
+    for body in bodies:
+        with suppress(*MALFORMED):
+            events.append(decode(body))
+    return events
 
 
 def encode(record: object) -> bytes:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
-from streamer.datadir import baseline_path
 from streamer.datadir.address import Address, write_address
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
@@ -18,9 +17,8 @@ from streamer.net.control import ControlServer
 from streamer.net.endpoints import Endpoint
 from streamer.net.publisher import Publisher
 from streamer.outputs import systemd
-from streamer.outputs.follower import Follower, forget_place
-from streamer.outputs.summaries import Summaries
-from streamer.settings import Settings, load_configured_model
+from streamer.outputs.build import build_outputs
+from streamer.settings import Settings
 
 if TYPE_CHECKING:
     from streamer.analysis.listener import Listener
@@ -42,7 +40,6 @@ class Node:
         self.listeners: list[Listener] = []
         self.pumps: list[Pump] = []
         self._fast, self._attended = fast, attended
-        self._outputs: list[Follower] = []
         with ExitStack() as parts:
             self.journal = parts.enter_context(Journal(settings.data_dir))
             self.first_seq = self.journal.last_seq + 1
@@ -55,11 +52,11 @@ class Node:
             write_address(
                 settings.data_dir, Address(self.endpoint, settings.uses_keys, os.getpid())
             )
-            board = Sequencer(settings, self.journal, self._control.endpoint.port)
-            self.rooms = board.rooms
-            self.monitor = Monitor(board, self.journal, self._publisher)
+            sequencer = Sequencer(settings, self.journal, self._control.endpoint.port)
+            self.rooms = sequencer.rooms
+            self.monitor = Monitor(sequencer, self.journal, self._publisher)
             parts.callback(self.monitor.stop)
-            self._add_outputs()
+            self._outputs = build_outputs(settings, self.journal, self.monitor)
             self._parts = parts.pop_all()
 
     def start(self) -> None:
@@ -68,7 +65,7 @@ class Node:
         for pump in self.pumps:
             pump.open_if_required()
         self.serve()
-        for thread in (*self.listeners, *self.pumps):
+        for thread in (*self.pumps, *self.listeners):
             thread.start()
         systemd.notify("READY=1")
 
@@ -120,43 +117,12 @@ class Node:
         self.close()
 
     def _prepare_sources(self) -> None:
-        # These imports take most of a second, which a mistake in the set-up should not wait for.
-        from models.analyzer import warm_up
-        from streamer.analysis.listener import Listener
-        from streamer.sources.inputs import group_by_input
-        from streamer.sources.pump import Pump
+        # This import takes most of a second, which a mistake in the set-up should not wait for.
+        from streamer.analysis.build import build_listeners
 
-        settings = self.settings
-        model = load_configured_model(settings.model)
-        warm_up(model)
-        for group in group_by_input(settings.sources):
-            attended = group[0].name in self._attended
-            pump = Pump(group, settings.sources, fast=self._fast, attended=attended)
-            self.pumps.append(pump)
-            for source in group:
-                room = self.rooms[source.name]
-                baseline = baseline_path(settings.data_dir, source.name)
-                self.listeners.append(Listener(room, pump, model, self.monitor, baseline))
-
-    def _add_outputs(self) -> None:
-        settings, journal, outputs = self.settings, self.journal, self._outputs
-        outputs.append(summaries := Summaries(settings, journal))
-        self.monitor.on_status.append(summaries.add_periodic)
-        for name in ("webhook", "mqtt"):
-            if not getattr(settings, name):  # if it is switched on again, the past is no news
-                forget_place(name, journal)
-        if settings.webhook:
-            from streamer.outputs.webhook import Webhook
-
-            outputs.append(Webhook(settings.webhook, journal))
-        if settings.mqtt:
-            from streamer.outputs.mqtt import Mqtt
-
-            outputs.append(Mqtt(settings.mqtt, settings.node, journal, self.monitor))
-        if settings.metrics:
-            from streamer.outputs.metrics import Metrics
-
-            outputs.append(Metrics(settings.metrics, journal, self.monitor, outputs[1:]))
+        self.pumps, self.listeners = build_listeners(
+            self.settings, self.rooms, self.monitor, fast=self._fast, attended=self._attended
+        )
 
 
 def _join(threads: Iterable[threading.Thread], timeout_s: float) -> None:

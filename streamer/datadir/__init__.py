@@ -48,6 +48,11 @@ def baseline_path(data_dir: Path, source: str) -> Path:
     return data_dir / "baselines" / f"{source}.json"
 
 
+def memory_path(data_dir: Path, source: str) -> Path:
+    """Of the statistics that a source's listener has learnt about its room."""
+    return data_dir / "rooms" / f"{source}.json"
+
+
 def make_private_folder(folder: Path) -> None:
     """Create a folder, and any that it lies in, for the owner alone."""
     try:

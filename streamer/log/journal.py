@@ -106,6 +106,17 @@ class Journal:
         values = (self.recall(key, kind) for key in list(self._notes) if key.startswith(prefix))
         return [value for value in values if value is not None]
 
+    def forget(self, source: str) -> None:
+        """Drop a source's notes, and those of its events that only memory holds."""
+        with self.grown:
+            for key in [key for key, note in self._notes.items() if note[0] == source]:
+                self.note(key, None)
+            self.note("erasures", self.erasures + 1)
+
+    @property
+    def erasures(self) -> int:
+        return self.recall("erasures", int) or 0
+
     def close(self) -> None:
         self.save()
         self._disconnect()

@@ -1,5 +1,6 @@
 """Reads the log, from any thread or process."""
 
+import math
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Raw
+from msgspec.structs import asdict
 
 from streamer.datadir import log_path
 from streamer.errors import StreamerError
-from streamer.events import Event, decode
+from streamer.events import Event, decode_known
 from streamer.log.database import ERASED, EXPIRED_NOTE, checksum, is_damage, reading
 from streamer.log.journal import Journal
 from streamer.messages.notices import Gap, GapReason
-from streamer.messages.protocol import PAGE_EVENTS, Page
+from streamer.messages.protocol import PAGE_EVENTS, History, Page
 
 _NO_LIMIT = 2**62
 _STEP_OVER_DAMAGE = 4  # events, about what one of SQLite's pages holds
@@ -56,35 +58,42 @@ class LogReader:
         self._add_absent(items, cursor + 1, through, expired)
         return Page(items, through, last_seq, self._journal.log_id)
 
-    def bodies(
-        self, type: str, source: str | None = None, before_seq: int | None = None, limit: int = 100
-    ) -> list[Raw]:
+    def events(self, since: int, until: int | None = None) -> tuple[list[Event], int]:
+        """The next events after `since` that this version can read, and how far they reach."""
+        page = self.page(since, until)
+        return decode_known(item for item in page.items if isinstance(item, Raw)), page.through
+
+    def bodies(self, wanted: History, containing: bytes = b"") -> list[Raw]:
         """The JSON of the newest events of one type, newest first."""
-        before = _NO_LIMIT if before_seq is None else before_seq
         tail = self._journal.uncommitted()[1] if self._journal else []
+        before_seq = _NO_LIMIT if wanted.before_seq is None else wanted.before_seq
+        since = wanted.since.timestamp() if wanted.since else -math.inf
+        before = wanted.before.timestamp() if wanted.before else math.inf
         newest = [
             (row.seq, row.crc, row.body)
             for row in reversed(tail)
-            if row.type == type and source in (None, row.source) and row.seq < before
+            if (row.type == wanted.type and wanted.source in (None, row.source))
+            and (row.seq < before_seq and since <= row.time < before and containing in row.body)
         ]
-        where = "type = :type AND seq < :before" + (
-            "" if source is None else " AND source = :source"
-        )
-        values = {
-            "type": type,
-            "source": source,
-            "before": min(before, tail[0].seq) if tail else before,
+        query = f"""SELECT seq, crc, body FROM events
+            WHERE type = :type {"" if wanted.source is None else "AND source = :source"}
+            AND seq < :before_seq AND time >= :since AND time < :before
+            AND instr(body, :containing) ORDER BY seq DESC LIMIT :limit"""
+        values = asdict(wanted) | {
+            "before_seq": min(before_seq, tail[0].seq) if tail else before_seq,
+            "since": since,
+            "before": before,
+            "containing": containing,
         }
         with self._connection() as connection:
             if connection:
-                query = f"SELECT seq, crc, body FROM events WHERE {where} ORDER BY seq DESC"
-                newest += connection.execute(f"{query} LIMIT :limit", values | {"limit": limit})
-        return [Raw(body) for seq, crc, body in newest[:limit] if _intact(seq, crc, body)]
+                newest += connection.execute(query, values)
+        return [Raw(body) for seq, crc, body in newest[: wanted.limit] if _intact(seq, crc, body)]
 
     def history(
         self, type: str, source: str | None = None, before_seq: int | None = None, limit: int = 100
     ) -> list[Event]:
-        return [decode(body) for body in self.bodies(type, source, before_seq, limit)]
+        return decode_known(self.bodies(History(type, source, before_seq, limit)))
 
     def sources(self) -> set[str]:
         with self._connection() as connection:

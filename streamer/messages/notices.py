@@ -14,7 +14,7 @@ class Gap(Struct, frozen=True, tag_field="type", tag="gap"):
     node: str
     first_seq: int
     last_seq: int
-    reason: GapReason
+    reason: str  # a `GapReason`, or one that only a newer node knows
 
 
 class Link(Struct, frozen=True, tag_field="type", tag="link"):

@@ -1,26 +1,30 @@
 """Requests to a node's control socket, and its replies: one frame of JSON each."""
 
 from datetime import date
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from streamer.errors import NotAllowed, StreamerError
-from streamer.events import MALFORMED, Alert, Seq, Status
+from streamer.events import MALFORMED, Alert, Outcome, Seq, Status, Time
 
 LARGEST_REQUEST_BYTES = 4096
 LARGEST_REPLY_BYTES = 64_000_000
 PAGE_EVENTS = 1000
 PAUSE_S = 3600
 LONGEST_PAUSE_S = 366 * 86400
+LONGEST_NOTE = 500
 
 Name = Annotated[str, Meta(max_length=256)]
+Note = Annotated[str, Meta(max_length=LONGEST_NOTE)]
 Item = TypeVar("Item")
 Reply = TypeVar("Reply")
 
 
-class _Request(Struct, frozen=True, tag_field="request", forbid_unknown_fields=True):
+class _Request(
+    Struct, frozen=True, tag_field="request", forbid_unknown_fields=True, omit_defaults=True
+):
     pass
 
 
@@ -34,10 +38,12 @@ class GetState(_Request, frozen=True, tag="state"):
 
 
 class History(_Request, frozen=True, tag="history"):
-    type: Literal["utterance", "status", "alert"]
+    type: Name
     source: Name | None = None
     before_seq: Seq | None = None
     limit: Annotated[int, Meta(ge=1, le=5000)] = 100
+    since: Time | None = None
+    before: Time | None = None
 
 
 class Days(_Request, frozen=True, tag="days"):
@@ -48,19 +54,48 @@ class Days(_Request, frozen=True, tag="days"):
 class Acknowledge(_Request, frozen=True, tag="acknowledge"):
     target: Name  # an alert's id, or a source
     by: Name | None = None
+    outcome: Outcome | None = None
+    note: Note | None = None
+
+
+class RecordOutcome(_Request, frozen=True, tag="outcome"):
+    alert_id: Name
+    by: Name | None = None
+    outcome: Outcome | None = None
+    note: Note | None = None
 
 
 class Pause(_Request, frozen=True, tag="pause"):
     source: Name
     seconds: Annotated[float, Meta(gt=0, le=LONGEST_PAUSE_S)] | None = PAUSE_S
+    by: Name | None = None
 
 
 class Resume(_Request, frozen=True, tag="resume"):
     source: Name
+    by: Name | None = None
 
 
-Command = Acknowledge | Pause | Resume
-Request = Replay | GetState | History | Days | Command
+class SetSensitivity(_Request, frozen=True, tag="sensitivity"):
+    source: Name
+    level: Name
+    by: Name | None = None
+
+
+class TeachLoudspeaker(_Request, frozen=True, tag="loudspeaker"):
+    source: Name
+    by: Name | None = None
+    forget: bool = False
+
+
+class Forget(_Request, frozen=True, tag="forget"):
+    """The running node's share of `quaver erase`."""
+
+    source: Name
+
+
+Command = Acknowledge | RecordOutcome | Pause | Resume | SetSensitivity | TeachLoudspeaker
+Request = Replay | GetState | History | Days | Command | Forget
 
 
 class Page(Struct, Generic[Item], frozen=True):
@@ -75,14 +110,19 @@ class Page(Struct, Generic[Item], frozen=True):
 class NodeState(Struct, frozen=True):
     node: str
     last_seq: int
-    sources: list[Status]
+    sources: list[Status]  # of every source in the settings
     alerts: list[Alert]  # the latest event of each open one
     may_control: bool = False
 
 
 class Refusal(Struct, frozen=True):
     error: str
-    code: Literal["malformed", "not_allowed", "failed"]
+    code: str  # malformed, not_allowed or failed
+
+
+def check_pause(seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds <= LONGEST_PAUSE_S:
+        raise StreamerError("a pause lasts more than no time, and at most a year.")
 
 
 def decode_reply(frame: bytes, kind: type[Reply]) -> Reply:

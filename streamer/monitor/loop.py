@@ -14,7 +14,7 @@ import zmq
 from streamer.errors import StreamerError
 from streamer.events import Alert, State, Status, Utterance, encode, topic
 from streamer.log.journal import Journal
-from streamer.monitor.sequencer import Sequencer
+from streamer.monitor.sequencer import STARTING, Sequencer
 from streamer.net.publisher import Publisher
 
 STATUS_EVERY_S = 1.0
@@ -26,16 +26,18 @@ Job = tuple[Callable[[], Any], Future[Any] | None]
 
 
 class Monitor(threading.Thread):
-    """Any thread may call it. Only its own touches the board, the journal and the socket."""
+    """Any thread may call it. Only its own touches the sequencer, the journal and the socket."""
 
-    def __init__(self, board: Sequencer, journal: Journal, publisher: Publisher) -> None:
+    def __init__(self, sequencer: Sequencer, journal: Journal, publisher: Publisher) -> None:
         super().__init__(name="monitor", daemon=True)
-        self.state = board.snapshot()
+        self.state = sequencer.snapshot()
         self.beat = time.monotonic()
         self.finished = False  # the last event is in the journal
         self.failure: BaseException | None = None
         self.on_status: list[Callable[[list[Status]], None]] = []  # each second; must not block
-        self._board, self._journal, self._publisher = board, journal, publisher
+        self.on_alert: list[Callable[[Alert], None]] = []  # before its commit; must not block
+        self.on_erase: list[Callable[[str], None]] = []  # given the source; off this thread
+        self._sequencer, self._journal, self._publisher = sequencer, journal, publisher
         self._jobs: queue.Queue[Job] = queue.Queue(_MOST_WAITING)
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
@@ -45,20 +47,59 @@ class Monitor(threading.Thread):
         self._greeted = 0.0
 
     def submit(self, utterance: Utterance, alarming: bool = False) -> None:
-        """Number, log and publish an utterance, and raise or join a fear alert if it alarms."""
-        self._post(lambda: self._board.hear(utterance, alarming))
+        """Number, log and publish an utterance."""
+        self._post(lambda: self._sequencer.add_utterance(utterance))
+        if alarming:
+            self.call(utterance.source, "fear", utterance.end_s)
 
     def report(self, source: str, state: State) -> None:
-        self._post(lambda: self._board.change(source, state))
+        self._post(lambda: self._sequencer.change_state(source, state))
 
-    def acknowledge(self, target: str, by: str) -> list[Alert]:
-        return self._call(lambda: self._board.acknowledge(target, by))
+    def call(self, source: str, reason: str, at_s: float) -> None:
+        """Raise a call, or join the one that is open."""
+        self._post(lambda: self._sequencer.call(source, reason, at_s))
 
-    def pause(self, source: str, seconds: float | None) -> None:
-        self._call(lambda: self._board.pause(source, seconds))
+    def track_fault(self, source: str, reason: str, holds: bool, detail: str | None = None) -> None:
+        """Keep an alert open for as long as a fault holds. Only a change is published."""
+        self._post(lambda: self._sequencer.alerts.track(source, reason, holds, detail))
 
-    def resume(self, source: str) -> None:
-        self._call(lambda: self._board.resume(source))
+    def escalate(self, alert_id: str) -> None:
+        """Publish that more people are being told, unless the alert has been answered."""
+        self._post(lambda: self._sequencer.alerts.escalate(alert_id))
+
+    def acknowledge(
+        self, target: str, by: str, outcome: str | None = None, note: str | None = None
+    ) -> list[Alert]:
+        """Answer the alert with this id, or those of this source. A first answer stands."""
+        return self._await(lambda: self._sequencer.acknowledge(target, by, outcome, note))
+
+    def record_outcome(
+        self, alert_id: str, by: str, outcome: str | None = None, note: str | None = None
+    ) -> Alert:
+        return self._await(lambda: self._sequencer.record_outcome(alert_id, by, outcome, note))
+
+    def pause(self, source: str, seconds: float | None, by: str | None = None) -> None:
+        self._await(lambda: self._sequencer.pause(source, seconds, by))
+
+    def resume(self, source: str, by: str | None = None) -> None:
+        self._await(lambda: self._sequencer.resume(source, by))
+
+    def set_sensitivity(self, source: str, level: str, by: str) -> None:
+        self._await(lambda: self._sequencer.set_sensitivity(source, level, by))
+
+    def teach_loudspeaker(self, source: str, by: str, forget: bool = False) -> None:
+        self._await(lambda: self._sequencer.teach_loudspeaker(source, by, forget))
+
+    def forget(self, source: str) -> None:
+        """Drop all that is held in memory on a source, and tell those who hold copies."""
+        self._await(lambda: self._sequencer.alerts.clear_all(source))
+        for callback in self.on_erase:
+            callback(source)
+        self._await(lambda: self._sequencer.forget(source))
+
+    def flush(self) -> None:
+        """Return once all that was posted is published."""
+        self._await(lambda: None)
 
     def stop(self) -> None:
         """Publish all that was posted, and mark every source stopped."""
@@ -104,16 +145,20 @@ class Monitor(threading.Thread):
         self._publish()
         if any(future for future, _ in answers):
             self._journal.save()
+            self.state = self._sequencer.snapshot()
         for future, result in answers:
             if future:
                 future.set_result(result)
 
     def _publish(self) -> None:
-        events, self._board.new_events = self._board.new_events, []
+        events, self._sequencer.new_events = self._sequencer.new_events, []
         if events:
+            for alert in (event for event in events if isinstance(event, Alert)):
+                for callback in self.on_alert:
+                    callback(alert)
             bodies = self._journal.append(events)
             if not all(isinstance(event, Utterance) for event in events):
-                self.state = self._board.snapshot()
+                self.state = self._sequencer.snapshot()
             self._publisher.send(list(zip(map(topic, events), bodies, strict=True)))
 
     def _send_status(self) -> None:
@@ -125,17 +170,18 @@ class Monitor(threading.Thread):
         if ticking:
             self.beat = now
             self._journal.save()
-            self._board.tick()
+            self._sequencer.tick()
             self._publish()
-        self.state = self._board.snapshot()
-        self._publisher.send([(topic(status), encode(status)) for status in self.state.sources])
+        self.state = self._sequencer.snapshot()
+        statuses = [status for status in self.state.sources if status.detail != STARTING]
+        self._publisher.send([(topic(status), encode(status)) for status in statuses])
         # Until a source has a state there is nothing to greet with.
-        self._greeted, self._greeting_due = now, self._greeting_due and not self.state.sources
+        self._greeted, self._greeting_due = now, self._greeting_due and not statuses
         for callback in self.on_status if ticking else ():
-            callback(self.state.sources)
+            callback(statuses)
 
     def _finish(self) -> None:
-        self._board.stop()
+        self._sequencer.stop()
         self._stopping = True
 
     def _post(self, job: Callable[[], Any], future: Future[Any] | None = None) -> None:
@@ -146,7 +192,7 @@ class Monitor(threading.Thread):
                     self._waker.send(b"!")
                 return
 
-    def _call(self, job: Callable[[], Result]) -> Result:
+    def _await(self, job: Callable[[], Result]) -> Result:
         future: Future[Result] = Future()
         self._post(job, future)
         while not future.done() and self.is_alive():

@@ -1,113 +1,242 @@
-"""Turns what happens in the rooms into numbered events. No threads and no sockets."""
+"""Turns what happens in the rooms, and what staff do, into numbered events. No threads."""
 
+import os
 import time
-from typing import Any, TypeVar
+from collections import deque
+from typing import Any, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
 from streamer.errors import StreamerError
-from streamer.events import NODE_ITSELF, Alert, Event, State, Status, Utterance, utc
+from streamer.events import (
+    NODE_ITSELF,
+    OUTCOMES,
+    Action,
+    Alert,
+    Event,
+    State,
+    Status,
+    Utterance,
+    decode_known,
+    encode,
+    utc,
+)
 from streamer.log.journal import Journal
-from streamer.messages.protocol import NodeState
+from streamer.log.reader import LogReader
+from streamer.messages.protocol import LONGEST_NOTE, History, NodeState, check_pause
+from streamer.messages.reasons import reason_of
 from streamer.monitor.alerts import Alerts
 from streamer.monitor.pauses import Pauses
-from streamer.monitor.source_state import SourceState
+from streamer.monitor.source_faults import SourceFaults
+from streamer.monitor.source_state import Lesson, SourceState
 from streamer.names import suggest
 from streamer.settings import Settings
+from streamer.settings.source import Sensitivity
+
+STARTING = "it is starting."  # the detail of a source of which nothing is known yet
 
 Numbered = TypeVar("Numbered", Utterance, Status, Alert)
-
-_FORGIVENESS = 0.25  # of deafness a second, so that an input which keeps dropping out alerts too
 
 
 class Sequencer:
     def __init__(self, settings: Settings, journal: Journal, control_port: int | None) -> None:
         self.rooms = {source.name: SourceState(source) for source in settings.sources}
         self.new_events: list[Event] = []
-        self._settings, self._journal, self._control_port = settings, journal, control_port
+        self.alerts = Alerts(settings, journal, self._emit)
+        self._settings, self._journal = settings, journal
         self._seq = journal.last_seq
+        self._run = {
+            "log_id": journal.log_id,
+            "control_port": control_port,
+            "run_id": os.urandom(6).hex(),
+            "first_seq": self._seq + 1,
+        }
         self._states: dict[str, State] = {}
-        self._deaf_s = dict.fromkeys(self.rooms, 0.0)
-        self._ticked = time.monotonic()
-        self._pauses = Pauses(journal, self.rooms)
-        self._alerts = Alerts(journal, settings.alerts.repeat_s, self._emit)
-        for alert in self._alerts.open():
-            if alert.reason in ("input_lost", "silent") and alert.source not in self.rooms:
-                self._alerts.track(alert.source, alert.reason, False)
+        self._actions: dict[str, dict[str, Any]] = {}  # that a listener has yet to carry out
+        self._utterance_seqs: dict[str, int] = {}
+        self._calls: deque[str] = deque(maxlen=10_000)  # ids whose `at_s` is of this run's sound
+        self._pauses = Pauses(journal, self.rooms, settings.timezone)
+        self._faults = {
+            name: SourceFaults(room, settings.alerts.input_lost_s)
+            for name, room in self.rooms.items()
+        }
+        for name, room in self.rooms.items():
+            chosen = journal.recall(f"sensitivity {name}", tuple[Sensitivity, Sensitivity])
+            if chosen and chosen[0] == room.settings.sensitivity:  # else the file is the newer
+                room.sensitivity = chosen[1]
+            else:
+                journal.note(f"sensitivity {name}", None)
+        for alert in self.alerts.open():
+            if not alert.is_call and alert.source not in (NODE_ITSELF, *self.rooms):
+                self.alerts.clear(alert)
 
-    def hear(self, utterance: Utterance, alarming: bool) -> None:
-        utterance = self._emit(utterance)
-        if alarming:
-            self._alerts.sound(utterance.source, "fear", utterance_seq=utterance.seq)
+    def add_utterance(self, utterance: Utterance) -> None:
+        self._utterance_seqs[utterance.source] = self._emit(utterance).seq
 
-    def change(self, source: str, state: State) -> None:
+    def call(self, source: str, reason: str, at_s: float) -> None:
+        seq = self._utterance_seqs.get(source) if reason_of(reason).links_utterance else None
+        alert = self.alerts.raise_or_join(source, reason, at_s=round(at_s, 2), utterance_seq=seq)
+        self._calls.append(alert.id)
+
+    def change_state(self, source: str, state: State) -> None:
         if state != self._states.get(source):
             self._states[source] = state
-            self._emit(self._status(source))
-            self._check_input(source)
+            action = self._actions.get(source, {})
+            if (state == "paused") != (action.get("action") == "pause"):
+                action = {}
+            elif action:
+                del self._actions[source]
+            self._emit(self._status(source, **action))
+            self._judge(source)
 
-    def acknowledge(self, target: str, by: str) -> list[Alert]:
-        alerts = [alert for alert in self._alerts.open() if target in (alert.id, alert.source)]
+    def acknowledge(
+        self, target: str, by: str, outcome: str | None = None, note: str | None = None
+    ) -> list[Alert]:
+        alerts = [alert for alert in self.alerts.open() if alert.source == target]
         if not alerts and target not in self.rooms:
+            return [self.record_outcome(target, by, outcome, note)]
+        # What was found in a room is about its calls, or else about the last one answered.
+        found = [alert for alert in alerts if alert.is_call]
+        if not found and (outcome or (note and not alerts)):
+            if not (last := self._latest(target, b'"category":"call"')):
+                raise StreamerError(f'"{target}" has had no call to say that of.')
+            found = [last]
+        found = found or alerts
+        answered = [self._answer(alert, by, outcome, note) for alert in found]
+        return answered + [self._answer(alert, by) for alert in alerts if alert not in found]
+
+    def record_outcome(
+        self, alert_id: str, by: str, outcome: str | None, note: str | None
+    ) -> Alert:
+        alerts = (alert for alert in self.alerts.open() if alert.id == alert_id)
+        if alert := next(alerts, None) or self._latest(None, encode({"id": alert_id})[1:-1]):
+            return self._answer(alert, by, outcome, note)
+        raise StreamerError(
+            f'"{alert_id}" is neither an alert nor a source. {suggest(alert_id, self.rooms)}'
+        )
+
+    def pause(self, source: str, seconds: float | None, by: str | None = None) -> None:
+        check_pause(seconds)
+        self._running(source, "pause")
+        self._pauses.begin(source, seconds, by)
+        self._announce(source, "pause", by)
+
+    def resume(self, source: str, by: str | None = None) -> None:
+        room = self._room(source)
+        if source in self._pauses:
+            self._pauses.end(source)
+            self._announce(source, "resume", by)
+            self.alerts.track(source, "long_pause", False)
+        elif room.paused:
             raise StreamerError(
-                f'"{target}" is neither an open alert nor a source. '
-                "It may have been acknowledged already."
+                f'"{source}" is outside its listening hours, {room.settings.hours}. '
+                "Only the settings can change those."
             )
-        return [self._alerts.acknowledge(alert, by) for alert in alerts]
 
-    def pause(self, source: str, seconds: float | None) -> None:
-        self._pauses.begin(self._known(source), seconds)
-        if self._states.get(source) == "paused":
-            self._emit(self._status(source))  # its end has changed
+    def set_sensitivity(self, source: str, level: str, by: str) -> None:
+        room, levels = self._room(source), get_args(Sensitivity)
+        if level not in levels:
+            raise StreamerError(f'"{level}" is not a sensitivity. {suggest(level, levels)}')
+        if level != room.sensitivity:
+            room.sensitivity = cast(Sensitivity, level)
+            chosen = (room.settings.sensitivity, level)
+            self._journal.note(f"sensitivity {source}", chosen, source=source)
+            self._announce(source, "sensitivity", by)
 
-    def resume(self, source: str) -> None:
-        self._pauses.end(self._known(source))
+    def teach_loudspeaker(self, source: str, by: str, forget: bool) -> None:
+        room = self._running(source, "teach")
+        if not forget and self._states.get(source) != "listening":
+            raise StreamerError(f'"{source}" is not listening, so it cannot hear its television.')
+        room.lessons.put(Lesson(forget=forget))
+        self._announce(source, "forget" if forget else "teach", by)
+
+    def forget(self, source: str) -> None:
+        """A room that is still there stays paused: its consent may be what was withdrawn."""
+        if room := self.rooms.get(source):
+            room.sensitivity = room.settings.sensitivity
+        else:
+            self._pauses.end(source)
+        self._utterance_seqs.pop(source, None)
+        self._journal.forget(source)
 
     def tick(self) -> None:
         """Do what time has made due."""
-        elapsed, self._ticked = time.monotonic() - self._ticked, time.monotonic()
-        self._pauses.end_due()
-        for source, room in self.rooms.items():
-            change = elapsed if room.deaf and not room.paused else -_FORGIVENESS * elapsed
-            self._deaf_s[source] = max(0, self._deaf_s[source] + change)
-            self._check_input(source)
+        for source in self._pauses.update():
+            if self.rooms[source].paused:  # now for its hours
+                self._emit(self._status(source))
+        for source in self.rooms:
+            self._judge(source)
+            is_long = self._pauses.lasted_s(source) >= self._settings.alerts.long_pause_s
+            by = is_long and self._pauses.facts(source)["by"]
+            self.alerts.track(source, "long_pause", is_long, f"{by} paused it." if by else None)
         fault, damaged = self._journal.fault, self._journal.damaged
-        self._alerts.track(NODE_ITSELF, "disk_full", fault is not None, fault)
+        self.alerts.track(NODE_ITSELF, "disk_full", fault is not None, fault)
         if damaged:
             self._journal.damaged = None
-            self._alerts.sound(NODE_ITSELF, "log_damaged", detail=f"it is kept as {damaged.name}")
-        self._alerts.repeat_due()
+            self.alerts.raise_or_join(
+                NODE_ITSELF, "log_damaged", detail=f"it is kept as {damaged.name}"
+            )
+        self.alerts.remind_due()
 
     def stop(self) -> None:
         for source in self.rooms:
-            self.change(source, "stopped")
+            self._judge(source)
+            self.change_state(source, "stopped")
         self._pauses.save()
 
     def snapshot(self) -> NodeState:
-        periodic = {
-            "last_seq": self._seq,
-            "log_id": self._journal.log_id,
-            "control_port": self._control_port,
-        }
-        statuses = [self._status(name, **periodic) for name in self.rooms if name in self._states]
-        return NodeState(self._settings.node, self._seq, statuses, self._alerts.open())
+        periodic = self._run | {"last_seq": self._seq, "erasures": self._journal.erasures}
+        statuses = [self._status(name, **periodic) for name in self.rooms]
+        return NodeState(self._settings.node, self._seq, statuses, self.alerts.open())
 
-    def _check_input(self, source: str) -> None:
-        """An alert from before a restart stands until there is proof that the fault is over."""
-        room, alerts = self.rooms[source], self._alerts
-        overdue = self._deaf_s[source] >= self._settings.alerts.input_lost_s
-        if room.receiving and alerts.is_open(source, "input_lost"):
-            self._deaf_s[source] = 0
-            alerts.track(source, "input_lost", False)
-        elif overdue and room.deaf and self._states.get(source) == "input_lost":
-            alerts.track(source, "input_lost", True, room.problem)
-        if room.zeros_s >= 60 * room.settings.silent_alert_minutes:
-            alerts.track(source, "silent", True, "the microphone gives nothing but zeros.")
-        elif room.has_sounded:
-            alerts.track(source, "silent", False)
+    def _answer(
+        self, alert: Alert, by: str, outcome: str | None = None, note: str | None = None
+    ) -> Alert:
+        if outcome and outcome not in OUTCOMES:
+            raise StreamerError(f'"{outcome}" is not an outcome. {suggest(outcome, OUTCOMES)}')
+        if len(note or "") > LONGEST_NOTE:
+            raise StreamerError(f"a note has at most {LONGEST_NOTE} characters.")
+        if outcome == "television" and alert.outcome != outcome and alert.id in self._calls:
+            self.rooms[alert.source].lessons.put(Lesson(at_s=alert.at_s))
+        return self.alerts.answer(alert, by, outcome, note)
 
-    def _status(self, source: str, **periodic: Any) -> Status:
-        room, state = self.rooms[source], self._states[source]
+    def _latest(self, source: str | None, containing: bytes) -> Alert | None:
+        """The last alert event with this in its JSON."""
+        for event in reversed(self.new_events):
+            if (
+                isinstance(event, Alert)
+                and source in (None, event.source)
+                and containing in encode(event)
+            ):
+                return event
+        reader = LogReader(self._journal.data_dir, self._journal)
+        bodies = reader.bodies(History("alert", source, limit=1), containing)
+        return next((event for event in decode_known(bodies) if isinstance(event, Alert)), None)
+
+    def _announce(self, source: str, action: Action, by: str | None) -> None:
+        """Publish who did what: now, or with the change of state that the listener will make."""
+        state = self._states.get(source)
+        changes_state = (state == "paused") != self.rooms[source].paused and state != "stopped"
+        if action in ("pause", "resume"):
+            self._actions.pop(source, None)
+            if changes_state:
+                self._actions[source] = {"action": action, "by": by}
+                return
+        self._emit(self._status(source, action=action, by=by))
+
+    def _judge(self, source: str) -> None:
+        for reason, holds, detail in self._faults[source].judge():
+            self.alerts.track(source, reason, holds, detail)
+
+    def _status(self, source: str, **facts: Any) -> Status:
+        room = self.rooms[source]
+        state = self._states.get(source) or self._presumed_state(source)
+        if state == "paused":
+            facts = self._pauses.facts(source) | facts
+        elif state in ("input_lost", "silent"):
+            facts["detail"] = room.problem
+        elif source not in self._states:
+            facts["detail"] = STARTING
         return Status(
             node=self._settings.node,
             source=source,
@@ -116,15 +245,27 @@ class Sequencer:
             level_db=room.peak_db if state in ("listening", "silent") else None,
             lag_s=round(room.lag_s + room.stuck_s, 2),
             lost_samples=room.lost_samples,
-            paused_until=self._pauses.until(source) if state == "paused" else None,
-            detail=room.problem if state == "input_lost" else None,
-            **periodic,
+            display_name=room.settings.display_name,
+            sensitivity=room.sensitivity,
+            loudspeaker_on=room.loudspeaker_on,
+            **facts,
         )
 
-    def _known(self, source: str) -> str:
+    def _presumed_state(self, source: str) -> State:
+        """Until its listener first reports, a source is as it was before the restart."""
+        if self.rooms[source].paused:
+            return "paused"
+        return "input_lost" if self.alerts.is_open(source, "input_lost") else "stopped"
+
+    def _room(self, source: str) -> SourceState:
         if source not in self.rooms:
             raise StreamerError(f'no source is named "{source}". {suggest(source, self.rooms)}')
-        return source
+        return self.rooms[source]
+
+    def _running(self, source: str, verb: str) -> SourceState:
+        if self._states.get(source) == "stopped":
+            raise StreamerError(f'"{source}" has stopped, so there is nothing to {verb}.')
+        return self._room(source)
 
     def _emit(self, event: Numbered) -> Numbered:
         self._seq += 1

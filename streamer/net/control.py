@@ -94,21 +94,35 @@ class ControlServer:
         match request:
             case protocol.Replay(since, until):
                 return msgspec.json.encode(reader.page(since, until))
-            case protocol.History(kind, source, before_seq, limit):
-                return msgspec.json.encode(reader.bodies(kind, source, before_seq, limit))
+            case protocol.History():
+                return msgspec.json.encode(reader.bodies(request))
             case protocol.Days(source, since):
                 from streamer.wellbeing.store import days_as_json
 
                 return days_as_json(reader.data_dir, source, since)
             case protocol.GetState():
                 return encode(replace(monitor.state, may_control=grant.control))
-            case protocol.Acknowledge(target, by):
-                # The key's name is the part that can be trusted, so it is always there.
+            case protocol.Acknowledge(target, by, outcome, note):
+                return encode(monitor.acknowledge(target, _signed(by, grant), outcome, note))
+            case protocol.RecordOutcome(alert_id, by, outcome, note):
+                return encode(monitor.record_outcome(alert_id, _signed(by, grant), outcome, note))
+            case protocol.Pause(source, seconds, by):
+                monitor.pause(source, seconds, _signed(by, grant))
+            case protocol.Resume(source, by):
+                monitor.resume(source, _signed(by, grant))
+            case protocol.SetSensitivity(source, level, by):
+                monitor.set_sensitivity(source, level, _signed(by, grant))
+            case protocol.TeachLoudspeaker(source, by, forget):
+                monitor.teach_loudspeaker(source, _signed(by, grant), forget)
+            case protocol.Forget(source):
                 if grant is not LOCAL_USER:
-                    by = f"{by} ({grant.name})" if by else grant.name
-                return encode(monitor.acknowledge(target, by or grant.name))
-            case protocol.Pause(source, seconds):
-                monitor.pause(source, seconds)
-            case protocol.Resume(source):
-                monitor.resume(source)
+                    return encode(Refusal("only the node's own user may erase.", "not_allowed"))
+                monitor.forget(source)
         return b"{}"
+
+
+def _signed(by: str | None, grant: Grant) -> str:
+    """A key's name is the part that can be trusted, so it is always there."""
+    if not (by := (by or "").strip()):
+        return grant.name
+    return by if grant is LOCAL_USER else f"{by} ({grant.name})"

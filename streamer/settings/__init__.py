@@ -1,5 +1,6 @@
 """The settings of a node. docs/settings.md explains each."""
 
+import os
 import socket
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,7 @@ from streamer.net.endpoints import is_loopback as is_loopback
 from streamer.net.urls import check_url as check_url
 from streamer.settings.fields import BaseRate, Port, Table, Words
 from streamer.settings.fields import Topic as Topic
-from streamer.settings.output import MetricsSettings, MqttSettings, WebhookSettings
+from streamer.settings.output import MetricsSettings, MqttSettings, NotifySettings, WebhookSettings
 from streamer.settings.source import SourceSettings
 from streamer.settings.tomlfile import checked, read_toml
 from streamer.settings.web import WebSettings
@@ -30,7 +31,7 @@ DEMO = Path(__file__).parents[1] / "demo.opus"
 
 
 class ModelSettings(Table, frozen=True):
-    name: Words = "default"
+    name: Words = field(default_factory=lambda: os.environ.get("QUAVER_MODEL") or "default")
     deception: bool = True
     fear_base_rate: BaseRate | None = None
     deception_base_rate: BaseRate = 0.1
@@ -41,6 +42,7 @@ class ModelSettings(Table, frozen=True):
 class AlertSettings(Table, frozen=True):
     repeat_s: Annotated[float, Meta(ge=1, le=86400)] = 60
     input_lost_s: Annotated[float, Meta(ge=0, le=86400)] = 5
+    long_pause_s: Annotated[float, Meta(ge=1, le=366 * 86400)] = 4 * 3600
 
 
 class Settings(Table, frozen=True):
@@ -51,11 +53,12 @@ class Settings(Table, frozen=True):
     control_port: Port | None = None
     keys: bool = False
     retention_days: Annotated[float, Meta(gt=0, le=36500)] | None = None
-    model: ModelSettings = ModelSettings()
+    model: ModelSettings = field(default_factory=ModelSettings)
     sources: Annotated[list[SourceSettings], Meta(max_length=MOST_SOURCES)] = field(
         default_factory=list
     )
     alerts: AlertSettings = AlertSettings()
+    notify: list[NotifySettings] = field(default_factory=list)
     mqtt: MqttSettings | None = None
     webhook: WebhookSettings | None = None
     metrics: MetricsSettings | None = None

@@ -114,11 +114,13 @@ class Station(Node):
     def say(self, count=1, source="a", alarming=False):
         event = utterance(source=source)
         for _ in range(count):
-            self.monitor.submit(event, alarming)
+            self.monitor.submit(event)
+            if alarming:
+                self.monitor.call(source, "fear", event.end_s)
         return self.settle()
 
     def settle(self):
-        self.monitor._call(lambda: None)
+        self.monitor.flush()
         return self.journal.last_seq
 
     def follow(self, since=0, **options):
