@@ -42,12 +42,12 @@ def calm_clips(data: Path, *, trainable: bool = True) -> list[Clip]:
 
 
 def word_clips(data: Path, *, trainable: bool = True) -> list[Clip]:
-    """Calm single words. A quarter of the speakers, and those of `repeats`, train nothing."""
+    """Calm single words. A third of the speakers, and those of `repeats`, train nothing."""
     repeaters = {row["speaker"] for row in manifest(data / "repeats")}
     return [
         clip
         for clip in load_corpus(data / "words", label="calm")
-        if (zlib.crc32(clip.speaker.encode()) % 4 > 0 and clip.speaker not in repeaters)
+        if (zlib.crc32(clip.speaker.encode()) % 4 > 1 and clip.speaker not in repeaters)
         == trainable
     ]
 

@@ -4,28 +4,28 @@ import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import joblib
 import msgspec
-import safetensors.numpy
 
-from models.bundle import Weights
+Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
 
-def run_stage(folder: Path, name: str, inputs: Any, compute: Callable[[], Weights]) -> Weights:
-    """The arrays that `compute` makes, or made before from the same `inputs`.
+def run_stage(folder: Path, name: str, inputs: Any, compute: Callable[[], Result]) -> Result:
+    """What `compute` makes, or made before from the same `inputs`.
 
     `inputs` is JSON that names all that the result depends on: the stage's version, which its
     author raises with a change of method, its parameters, its seed and its data's checksums.
     """
     key = hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:16]
-    path = folder / f"{name}-{key}.safetensors"
+    path = folder / f"{name}-{key}.joblib"
     if not path.exists():
         log.info("Stage %s...", name)
-        arrays = {name: array.copy(order="C") for name, array in compute().items()}
-        folder.mkdir(parents=True, exist_ok=True)
-        safetensors.numpy.save_file(arrays, path.with_suffix(".new"))
+        result = compute()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        joblib.dump(result, path.with_suffix(".new"))
         path.with_suffix(".new").replace(path)
-    return safetensors.numpy.load_file(path)
+    return joblib.load(path)
