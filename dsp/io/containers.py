@@ -1,20 +1,26 @@
-"""Opens a file or a pipe for the decoder."""
+"""Opens a file or a pipe for the decoder, and chooses its sound track."""
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition
 
 from dsp.errors import AudioError
 from dsp.io.length_check import LARGEST_STATED, stated_size
+from dsp.io.pipes import OggLinks, Rejoined, read_head
+from dsp.io.raw import ENCODINGS, EXAMPLE, RawFormat
+
+Source = str | os.PathLike[str] | BinaryIO | InputContainer
 
 NOT_AUDIO = "it is not audio in a known format, or its header is damaged"
-MOST_HELD_BYTES = 256 * 2**20
+_RAW_HINT = f"If it is raw sound, give its encoding, rate and channels, as in --raw {EXAMPLE}"
+_RAW_SUFFIXES = (".raw", ".pcm", ".vox", "")
+_GUESSED = (*ENCODINGS, "u16le", "amrnb", "amrwb")  # FFmpeg would make up their rate or coding
 
 # A playlist named like a recording must not make FFmpeg reach for the network. And with more
 # packets to probe, it would search plain WAV for hidden surround sound.
@@ -22,75 +28,108 @@ _OPTIONS = {"protocol_whitelist": "file", "max_probe_packets": "1"}
 # By default FFmpeg listens for seconds before it passes anything on.
 PROMPTLY = {"analyzeduration": "100000", "max_size": "1024"}
 _ENDLESS = {"ignore_length": "1"}  # or a WAV ends after the 2 or 4 GB that its header can count
+_BRIEF_SEARCH = {"formatprobesize": "65536"}  # or raw sound is refused only after half a minute
 
 
-@contextmanager
-def open_container(source: str | os.PathLike[str] | BinaryIO) -> Iterator[InputContainer]:
-    """Open a path, or an unbuffered stream whose sound is to be passed on as it comes."""
-    with ExitStack() as opened:
-        try:
-            if not isinstance(source, str | os.PathLike):
-                container = _open(source, {}) if source.seekable() else _open_pipe(source, PROMPTLY)
-            elif Path(source).is_fifo():
-                pipe = opened.enter_context(Path(source).open("rb", buffering=0))
-                container = _open_pipe(pipe, {"max_size": "65536"})
-            else:
-                container = _open_file(Path(source))
-        except OSError as error:
-            raise AudioError(str(error.strerror).lower()) from error
-        except av.FFmpegError as error:
-            raise AudioError(NOT_AUDIO) from error
-        yield opened.enter_context(container)
+def open_parts(source: Source, raw: RawFormat | None = None) -> Generator[InputContainer]:
+    """The source's container or, of a chained Ogg, each link's. The caller closes them."""
+    try:
+        if isinstance(source, InputContainer):
+            yield source
+        elif isinstance(source, str | os.PathLike):
+            yield from _open_path(Path(source), raw)
+        elif source.seekable():
+            yield _open(source, {}, raw)
+        else:
+            yield from _open_pipe(source, PROMPTLY, raw)
+    except OSError as error:
+        raise AudioError(str(error.strerror).lower()) from error
 
 
-def _open(target: Any, options: dict[str, str]) -> InputContainer:
-    return av.open(target, "r", options=_OPTIONS | options)
+def raw_options(raw: RawFormat | None) -> dict[str, str]:
+    """What FFmpeg must be told of raw sound, besides its encoding."""
+    return {"sample_rate": str(raw.rate), "ch_layout": f"{raw.channels}C"} if raw else {}
 
 
-def _open_file(path: Path) -> InputContainer:
-    size = path.stat().st_size
-    if not size and path.is_file():
-        raise AudioError("the file is empty")
-    # Large WAV packets are quicker to read but slower to open.
-    options = {"max_size": str(min(max(size // 32, 4096), 65536))}
-    return _open(f"file:{path}", options | _ENDLESS if size > LARGEST_STATED else options)
+def choose_track(container: InputContainer, track: int | None) -> av.AudioStream:
+    """The sound track of this number, counted from 1, or else the one that a player takes."""
+    tracks = container.streams.audio
+    if not tracks:
+        raise AudioError("it has no sound track")
+    if track is None:
+        chosen = max(
+            tracks, key=lambda t: (_playable(t), bool(t.disposition & Disposition.default))
+        )
+    elif 1 <= track <= len(tracks):
+        chosen = tracks[track - 1]
+    else:
+        found = "; ".join(f"{number}: {_describe(t)}" for number, t in enumerate(tracks, 1))
+        raise AudioError(f"it has no sound track {track}. It has {found}")
+    if chosen.codec_context is None:
+        raise AudioError("its sound track is in an unknown coding")
+    if not _playable(chosen):
+        raise AudioError(NOT_AUDIO)
+    return chosen
 
 
-class _Rejoined:
-    """A pipe, with the bytes that were taken from its start put back."""
-
-    def __init__(self, head: bytes, pipe: BinaryIO) -> None:
-        self._head, self._pipe = io.BytesIO(head), pipe
-
-    def read(self, size: int) -> bytes:
-        return self._head.read(size) or self._pipe.read(size)
+def _playable(track: av.AudioStream) -> bool:
+    return track.codec_context is not None and track.codec_context.rate > 0
 
 
-def _open_pipe(pipe: BinaryIO, options: dict[str, str]) -> InputContainer:
-    """An MP4 whose index follows its sound must be held whole: in memory, never on disk."""
-    held = io.BytesIO()
+def _describe(track: av.AudioStream) -> str:
+    if (codec := track.codec_context) is None:
+        return "an unknown coding"
+    return f"{codec.codec.canonical_name}, {codec.rate} Hz, {codec.channels} channel(s)"
 
-    def hold(end: int) -> bytes:
-        """Read as far as `end`, and return the last eight bytes."""
-        while held.tell() < end and (more := pipe.read(min(end - held.tell(), 2**20))):
-            held.write(more)
-            if held.tell() > MOST_HELD_BYTES:
-                raise AudioError(
-                    f"a piped MP4 or M4A is limited to {MOST_HELD_BYTES >> 20} MiB. Name the file"
-                )
-        return bytes(held.getbuffer()[end - 8 : end])
 
-    box = hold(8)
-    if not held.tell():
-        raise AudioError("nothing came through the pipe")
-    if box[4:] == b"ftyp":
-        while len(box) == 8 and box[4:] != b"moov":
-            size = int.from_bytes(box[:4])
-            if box[4:] == b"mdat" or size < 8:
-                hold(MOST_HELD_BYTES + 1)
-                held.seek(0)
-                return _open(held, options)
-            box = hold(held.tell() + size)
-    if box.startswith(b"RIFF") and not stated_size(box):
+def _open(target: Any, options: dict[str, str], raw: RawFormat | None) -> InputContainer:
+    try:
+        container = av.open(
+            target, "r", raw and raw.encoding, _OPTIONS | options | raw_options(raw)
+        )
+    except OSError:
+        raise
+    except av.FFmpegError as error:
+        may_be_raw = not isinstance(target, str) or Path(target).suffix.lower() in _RAW_SUFFIXES
+        raise AudioError(f"{NOT_AUDIO}. {_RAW_HINT}" if may_be_raw else NOT_AUDIO) from error
+    if not raw and container.format.name in _GUESSED:
+        container.close()
+        raise AudioError(f"it has no header. {_RAW_HINT}")
+    return container
+
+
+def _open_path(path: Path, raw: RawFormat | None) -> Iterator[InputContainer]:
+    with path.open("rb", buffering=0) as file:
+        if not file.seekable():
+            yield from _open_pipe(file, {"max_size": "65536"}, raw)
+        elif not (head := file.read(8)):
+            raise AudioError("the file is empty")
+        elif head.startswith(b"OggS"):
+            yield from _open_links(OggLinks(head, file), {})
+        else:
+            size = path.stat().st_size
+            # Large WAV packets are quicker to read but slower to open.
+            options = {"max_size": str(min(max(size // 32, 4096), 65536))}
+            yield _open(
+                f"file:{path}", options | _ENDLESS if size > LARGEST_STATED else options, raw
+            )
+
+
+def _open_pipe(
+    pipe: BinaryIO, options: dict[str, str], raw: RawFormat | None
+) -> Iterator[InputContainer]:
+    head, whole = read_head(pipe)
+    if head.startswith(b"OggS"):
+        yield from _open_links(OggLinks(head, pipe), options)
+        return
+    if head.startswith(b"RIFF") and not stated_size(head):
         options = options | _ENDLESS
-    return _open(_Rejoined(held.getvalue(), pipe), options)
+    if not head.startswith(b"ID3"):  # a tag may hold a picture
+        options = options | _BRIEF_SEARCH
+    yield _open(io.BytesIO(head) if whole else Rejoined(head, pipe), options, raw)
+
+
+def _open_links(links: OggLinks, options: dict[str, str]) -> Iterator[InputContainer]:
+    yield _open(links, options, None)
+    while links.next_link():
+        yield _open(links, options, None)

@@ -13,32 +13,22 @@ LARGEST_STATED = 0x7F000000  # of 32-bit sizes: a writer that cannot seek back l
 # Where a header gives the size of the file: WAV and AVI, RF64, Wave64, AIFF and AU.
 _SIZES = {b"RIFF": "<4xI", b"RF64": "<20xQ", b"riff": "<16xQ", b"FORM": ">4xI", b".snd": ">8xI"}
 _MATROSKA = re.compile(rb"\x1aE\xdf\xa3.{,80}?\x18S\x80g\x01(.{7})", re.DOTALL)
-_XING = re.compile(rb"(?:Xing|Info)\0\0\0[\x01\x03\x05\x07\x09\x0b\x0d\x0f](.{4})", re.DOTALL)
 _SLACK_BYTES = 256  # writers disagree on whether a size counts the header
-_SLACK_FRAMES = 2
-_LONGEST_MP3_FRAME, _LONGEST_OGG_PAGE = 1441, 65307
+_LONGEST_OGG_PAGE = 65307
 
 
-def length_fault(file: BinaryIO, format_name: str, read: range, packets: int) -> str:
-    """CUT_SHORT, UNFINISHED or nothing, for a file in which `packets` spanned the bytes `read`."""
-    size = file.seek(0, os.SEEK_END)
-
-    def part(start: int, count: int) -> bytes:
-        file.seek(max(start, 0))
-        return file.read(count + min(start, 0))
-
-    if format_name == "mp3":
-        xing = _XING.search(part(read.start - _LONGEST_MP3_FRAME, _LONGEST_MP3_FRAME))
-        return CUT_SHORT if xing and int.from_bytes(xing[1]) > packets + _SLACK_FRAMES else ""
-    if format_name == "ogg":
-        tail = part(size - _LONGEST_OGG_PAGE, _LONGEST_OGG_PAGE)
-        return CUT_SHORT if _ends_within_a_page(tail) else ""
-    stated = stated_size(part(0, 128))
+def length_fault(file: BinaryIO, read_bytes: int) -> str:
+    """CUT_SHORT, UNFINISHED or nothing, for a file whose sound was read as far as `read_bytes`."""
+    head, size = file.read(128), file.seek(0, os.SEEK_END)
+    if head.startswith(b"OggS"):
+        file.seek(max(size - _LONGEST_OGG_PAGE, 0))
+        return CUT_SHORT if _ends_within_a_page(file.read()) else ""
+    stated = stated_size(head)
     if stated > size + _SLACK_BYTES:
         return CUT_SHORT
-    end = max(stated + 8, read.stop)
-    if format_name == "wav" and stated and end + _SLACK_BYTES < 0.9 * size:
-        rest = part(end, _SLACK_BYTES)  # a recorder that died leaves the size it last wrote
+    end = file.seek(max(stated + 8, read_bytes))
+    if head[8:12] == b"WAVE" and stated and end + _SLACK_BYTES < 0.9 * size:
+        rest = file.read(_SLACK_BYTES)  # a recorder that died leaves the size it last wrote
         return UNFINISHED if any(rest) and not rest.upper().startswith((*TAGS, b"LIST")) else ""
     return ""
 

@@ -40,6 +40,24 @@ AnnotationsOption = Annotated[
     Path | None,
     Option("--annotations", metavar="CSV", help="Columns for each clip, joined to its features."),
 ]
+TrackOption = Annotated[
+    int | None,
+    Option(
+        "--track",
+        metavar="N",
+        min=1,
+        help="Which sound track to read, counted from 1.",
+        show_default="the file's default",
+    ),
+]
+RawOption = Annotated[
+    str | None,
+    Option(
+        "--raw",
+        metavar="ENCODING:RATE:CHANNELS",
+        help="The input is raw sound with no header, such as s16le:16000:1.",
+    ),
+]
 WholeOption = Annotated[
     bool, Option("--whole", help="One row a file, treating all its speech as one utterance.")
 ]

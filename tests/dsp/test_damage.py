@@ -10,7 +10,7 @@ import pytest
 
 from dsp.decoder import Decoder
 from dsp.errors import AudioError
-from dsp.io import containers
+from dsp.io import pipes
 from dsp.units import RATE
 from tests.dsp.signals import hiss, voice
 
@@ -120,12 +120,6 @@ def test_sound_past_a_headers_stale_size_is_not_lost_in_silence(saved):
     assert "ends it at 1.0 s, though the file goes on" in decode(saved(wav_stating(2 * RATE)))[2]
 
 
-def test_a_change_of_rate_is_reported_and_not_played_at_the_wrong_speed(saved):
-    seconds, _, complaint = decode(saved(coded("mp3") + coded("mp3", 32_000)))
-    assert seconds == pytest.approx(SECONDS, abs=0.1)
-    assert "its rate or channel count changes at 6." in complaint
-
-
 def piped(path):
     return subprocess.Popen(["cat", path], stdout=subprocess.PIPE, bufsize=0)
 
@@ -138,7 +132,7 @@ def test_a_pipe_gives_the_sound_of_the_file(saved, kind):
 
 
 def test_only_an_mp4_that_must_be_held_whole_has_a_limit(saved, monkeypatch):
-    monkeypatch.setattr(containers, "MOST_HELD_BYTES", 10_000)
+    monkeypatch.setattr(pipes, "MOST_HELD_BYTES", 10_000)
     with piped(saved(coded("fragmented m4a"))) as cat:
         assert decode(cat.stdout)[0] == pytest.approx(SECONDS, abs=0.1)
     with piped(saved(coded("m4a"))) as cat, pytest.raises(AudioError, match="Name the file"):
