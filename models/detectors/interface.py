@@ -26,3 +26,6 @@ class Detector(Protocol):
     """Follows one unbroken stretch of sound. Its reports do not depend on the chunking."""
 
     def feed(self, block: Block, context: Context) -> list[Report]: ...
+
+    def flush(self) -> list[Report]:
+        """The stretch has ended: report on whatever was still being judged."""

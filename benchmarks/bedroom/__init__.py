@@ -1,0 +1,1 @@
+"""Hours of simulated bedroom sound, and what `quaver listen` makes of them."""
