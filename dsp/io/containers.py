@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,6 +28,8 @@ _GUESSED = (*ENCODINGS, "u16le", "amrnb", "amrwb")  # FFmpeg would make up their
 _OPTIONS = {"protocol_whitelist": "file", "max_probe_packets": "1"}
 # By default FFmpeg listens for seconds before it passes anything on.
 PROMPTLY = {"analyzeduration": "100000", "max_size": "1024"}
+_UNTIL_EVERY_TRACK = {"analyzeduration": "0", "fpsprobesize": "0"}
+_WITH_PICTURE = (b"FLV\1\5", b"\x1aE\xdf\xa3")  # Flash video and Matroska
 _ENDLESS = {"ignore_length": "1"}  # or a WAV ends after the 2 or 4 GB that its header can count
 _BRIEF_SEARCH = {"formatprobesize": "65536"}  # or raw sound is refused only after half a minute
 
@@ -67,6 +70,9 @@ def choose_track(container: InputContainer, track: int | None) -> av.AudioStream
         raise AudioError(f"it has no sound track {track}. It has {found}")
     if chosen.codec_context is None:
         raise AudioError("its sound track is in an unknown coding")
+    if not _playable(chosen):  # a broadcast lists its sound before any of it has come
+        with suppress(av.FFmpegError):
+            next(container.decode(chosen), None)
     if not _playable(chosen):
         raise AudioError(NOT_AUDIO)
     return chosen
@@ -83,6 +89,7 @@ def _describe(track: av.AudioStream) -> str:
 
 
 def _open(target: Any, options: dict[str, str], raw: RawFormat | None) -> InputContainer:
+    may_be_raw = not isinstance(target, str) or Path(target).suffix.lower() in _RAW_SUFFIXES
     try:
         container = av.open(
             target, "r", raw and raw.encoding, _OPTIONS | options | raw_options(raw)
@@ -90,9 +97,9 @@ def _open(target: Any, options: dict[str, str], raw: RawFormat | None) -> InputC
     except OSError:
         raise
     except av.FFmpegError as error:
-        may_be_raw = not isinstance(target, str) or Path(target).suffix.lower() in _RAW_SUFFIXES
         raise AudioError(f"{NOT_AUDIO}. {_RAW_HINT}" if may_be_raw else NOT_AUDIO) from error
-    if not raw and container.format.name in _GUESSED:
+    name = container.format.name
+    if not raw and (name in _GUESSED or (may_be_raw and name == "image2")):  # `.raw` is a photo too
         container.close()
         raise AudioError(f"it has no header. {_RAW_HINT}")
     return container
@@ -124,6 +131,8 @@ def _open_pipe(
         return
     if head.startswith(b"RIFF") and not stated_size(head):
         options = options | _ENDLESS
+    if head.startswith(_WITH_PICTURE):  # the sound may start seconds later
+        options = options | _UNTIL_EVERY_TRACK
     if not head.startswith(b"ID3"):  # a tag may hold a picture
         options = options | _BRIEF_SEARCH
     yield _open(io.BytesIO(head) if whole else Rejoined(head, pipe), options, raw)

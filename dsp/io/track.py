@@ -85,7 +85,7 @@ class Track:
                 lost_bytes = 0
                 end_s = (frame.time or 0) + length_s
                 yield Decoded(frame, own, length_s, time_s, lost_s, after_skip)
-        self.fault = self.fault or self._end_fault(lost_bytes, end_s)
+        self.fault = self._end_fault(lost_bytes, end_s)
 
     def _packets(self) -> Iterator[av.Packet]:
         index, resyncing, framing = self._stream.index, self.format in _RESYNCING, 0
@@ -107,16 +107,18 @@ class Track:
             self.fault = f"it breaks off at {{:.1f}} s ({error.strerror})"
 
     def _end_fault(self, lost_bytes: int, end_s: float) -> str:
-        if lost_bytes and not self._decoded_s:
+        if (lost_bytes or self.fault) and not self._decoded_s:
             return "none of its sound can be decoded"
         if self.clocked and lost_bytes * self._decoded_s > PADDING_S * self._decoded_bytes:
             return "its sound cannot be decoded after {:.1f} s"
         stream = self._stream
-        counted = self._container.duration_estimation_method == "stream" and stream.duration
-        if counted and (self.format in ("flac", "mp3") or lost_bytes):
-            stated_s = float(((stream.start_time or 0) + counted) * stream.time_base)
-            return CUT_SHORT if end_s + PADDING_S < stated_s else ""
-        return ""
+        if self._container.duration_estimation_method == "stream" and stream.duration:
+            stated_s = float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+            if end_s + PADDING_S >= stated_s:  # whatever broke after that was no sound
+                return ""
+            if self.format in ("flac", "mp3") or lost_bytes:
+                return CUT_SHORT
+        return self.fault
 
 
 def _blank(packet: av.Packet) -> int:
