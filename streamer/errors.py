@@ -13,7 +13,11 @@ class NoAnswer(StreamerError):
 
 
 class NotAllowed(StreamerError):
-    """A node refused a request, because this machine's key may only read."""
+    """A node refused a request, because this user or this machine's key may only read."""
+
+
+class LogInUse(StreamerError):
+    """A running node holds the log."""
 
 
 class NoMicrophone(StreamerError):

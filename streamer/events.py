@@ -145,6 +145,7 @@ class Alert(_Event, frozen=True, kw_only=True, tag="alert"):
     repeat: int  # 0 at first, and one more each time that it is raised again
     at_s: float | None = None  # calls: how far into the source's sound the latest was decided
     utterance_seq: Seq | None = None  # the latest utterance behind it
+    part: str | None = None  # which one, where a node has several that can fail
     detail: str | None = None
     by: str | None = None  # who acknowledged it
     answered_at: Time | None = None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from streamer.datadir.address import Address, write_address
 from streamer.log.journal import Journal
+from streamer.log.patrol import Patrol
 from streamer.log.reader import LogReader
 from streamer.monitor.loop import Monitor
 from streamer.monitor.sequencer import Sequencer
@@ -19,6 +20,7 @@ from streamer.net.publisher import Publisher
 from streamer.outputs import systemd
 from streamer.outputs.build import build_outputs
 from streamer.settings import Settings
+from streamer.swap import keep_out_of_swap
 
 if TYPE_CHECKING:
     from streamer.analysis.listener import Listener
@@ -43,6 +45,9 @@ class Node:
         with ExitStack() as parts:
             self.journal = parts.enter_context(Journal(settings.data_dir))
             self.first_seq = self.journal.last_seq + 1
+            self._reader = LogReader(settings.data_dir, self.journal, settings.node)
+            self._patrol = Patrol(self._reader)
+            parts.callback(self._patrol.stop)
             self._guard = Guard(settings)
             parts.callback(self._guard.close)
             self._publisher = Publisher(self._guard, Endpoint.parse(settings.publish))
@@ -60,6 +65,7 @@ class Node:
             self._parts = parts.pop_all()
 
     def start(self) -> None:
+        keep_out_of_swap()
         self._prepare_sources()
         self._publisher.await_subscribers()
         for pump in self.pumps:
@@ -72,8 +78,8 @@ class Node:
     def serve(self) -> None:
         """Start all that lies behind the listeners: the log, the sockets and the outputs."""
         self.monitor.start()
-        reader = LogReader(self.settings.data_dir, self.journal, self.settings.node)
-        self._control.start(self.monitor, reader)
+        self._control.start(self.monitor, self._reader)
+        self._patrol.start()
         for output in self._outputs:
             output.start()
 

@@ -1,21 +1,21 @@
 """The log's file and tables."""
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from streamer.errors import StreamerError
+from streamer.datadir.sqlite import has_tables, open_database
+from streamer.datadir.sqlite import is_damage as is_damage
+from streamer.events import Event, encode
 
 VERSION = 1
 ERASED = "erased"  # the type of the empty row that an erased event leaves behind
 EXPIRED_NOTE = "expired_through"
 
-_TABLES = f"""
-BEGIN IMMEDIATE;
+_TABLES = """
 CREATE TABLE IF NOT EXISTS events (
     seq INTEGER PRIMARY KEY,
     time REAL,
@@ -26,14 +26,16 @@ CREATE TABLE IF NOT EXISTS events (
 );
 CREATE INDEX IF NOT EXISTS by_source ON events (type, source);
 CREATE INDEX IF NOT EXISTS by_type ON events (type);
--- What must outlive a restart besides events: open alerts, pauses, and each output's place.
 CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, source TEXT, value BLOB) WITHOUT ROWID;
-PRAGMA user_version = {VERSION};
-COMMIT;
+"""
+_SETUP = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA journal_size_limit = 8000000;
 """
 
 
-class Row(NamedTuple):
+class StoredEvent(NamedTuple):
     seq: int
     time: float
     type: str
@@ -41,34 +43,24 @@ class Row(NamedTuple):
     crc: int
     body: bytes
 
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        assert event.seq is not None
+        body = encode(event)
+        crc = checksum(event.seq, body)
+        return cls(event.seq, event.time.timestamp(), event.type, event.source, crc, body)
+
+    def erased(self) -> Self:
+        return self._replace(type=ERASED, source="", crc=0, body=b"")
+
 
 def checksum(seq: int, body: bytes) -> int:
     """SQLite does not notice damage inside a row."""
     return zlib.crc32(body, seq & 0xFFFFFFFF)
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    """As opposed to a fault that may pass, such as a full disk or a lock."""
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-
-
 def open_for_writing(path: Path, *, patience_s: float) -> sqlite3.Connection:
-    if not path.exists():  # closing any descriptor of an open database would drop its locks
-        os.close(os.open(path, os.O_CREAT, 0o600))  # SQLite gives its side files the same mode
-    connection = sqlite3.connect(path, timeout=patience_s, check_same_thread=False)
-    try:
-        version = _version(connection, path)
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA secure_delete = ON")
-        connection.execute("PRAGMA journal_size_limit = 8000000")
-        if not version:
-            connection.executescript(_TABLES)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
+    return open_database(path, _TABLES, VERSION, patience_s=patience_s, setup=_SETUP)
 
 
 @contextmanager
@@ -80,23 +72,13 @@ def reading(path: Path) -> Iterator[sqlite3.Connection | None]:
     uri = path.absolute().as_uri()
     with closing(sqlite3.connect(f"{uri}?mode=rw", uri=True)) as connection:
         try:
-            version = _version(connection, path)
+            is_ready = has_tables(connection, path, VERSION)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 raise
         else:
-            yield connection if version else None
+            yield connection if is_ready else None
             return
     # Even a reader must create a side file, which on a full disk nobody can, writers included.
     with closing(sqlite3.connect(f"{uri}?immutable=1", uri=True)) as connection:
-        yield connection if _version(connection, path) else None
-
-
-def _version(connection: sqlite3.Connection, path: Path) -> int:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version not in (0, VERSION):
-        raise StreamerError(
-            f"{path} has format {version}, and this Quaver reads format {VERSION}. "
-            "Upgrade Quaver, or use another --data-dir."
-        )
-    return version
+        yield connection if has_tables(connection, path, VERSION) else None

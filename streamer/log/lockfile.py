@@ -10,14 +10,14 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from streamer.errors import StreamerError
+from streamer.errors import LogInUse, StreamerError
 
 _RECORD = re.compile(rb"1 ([0-9a-f]{16}) ([0-9]{15})\n")
 _NOTES_AT = 4096  # in another sector than the record
-_NOTES_BYTES = 60_000  # compressed, which is several alerts for each of the most sources
+_NOTES_BYTES = 200_000  # compressed, which is many alerts for each of the most sources
 
 
-class Marker:
+class LockFile:
     def __init__(self, data_dir: Path) -> None:
         try:
             self._descriptor = os.open(data_dir / "events.lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -29,7 +29,7 @@ class Marker:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             self.close()
-            raise StreamerError(
+            raise LogInUse(
                 f"another monitor is already using the log in {data_dir}. "
                 "Stop it, or give this one its own --data-dir."
             ) from None
@@ -39,19 +39,20 @@ class Marker:
         self._synced = True
         with suppress(OSError):
             os.posix_fallocate(self._descriptor, 0, _NOTES_AT + _NOTES_BYTES)
-        self.notes = b""
+        held = os.pread(self._descriptor, os.fstat(self._descriptor).st_size, _NOTES_AT)
+        self._held_bytes = len(held.rstrip(b"\0"))
+        self.notes = b""  # as the last run left them
         with suppress(zlib.error):  # none, or torn by a power cut
-            self.notes = zlib.decompress(os.pread(self._descriptor, _NOTES_BYTES, _NOTES_AT))
+            self.notes = zlib.decompress(held)
 
     def write(self, log_id: str, last_seq: int) -> None:
         self._put(f"1 {log_id} {last_seq:015d}\n".encode(), 0)
 
     def keep(self, notes: bytes) -> None:
-        """Hold these for the next start, in place of any before."""
-        if notes != self.notes:
-            self.notes = notes
-            self._put(zlib.compress(notes).ljust(_NOTES_BYTES, b"\0"), _NOTES_AT)
-            self.sync()
+        """Hold these for the next start, leaving no trace of those before."""
+        packed = zlib.compress(notes, level=1)
+        self._put(packed.ljust(self._held_bytes, b"\0"), _NOTES_AT)
+        self._held_bytes = len(packed)
 
     def sync(self) -> None:
         if not self._synced:

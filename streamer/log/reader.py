@@ -11,9 +11,10 @@ from msgspec import Raw
 from msgspec.structs import asdict
 
 from streamer.datadir import log_path
+from streamer.datadir.sqlite import is_damage
 from streamer.errors import StreamerError
 from streamer.events import Event, decode_known
-from streamer.log.database import ERASED, EXPIRED_NOTE, checksum, is_damage, reading
+from streamer.log.database import ERASED, EXPIRED_NOTE, checksum, reading
 from streamer.log.journal import Journal
 from streamer.messages.notices import Gap, GapReason
 from streamer.messages.protocol import PAGE_EVENTS, History, Page
@@ -85,9 +86,12 @@ class LogReader:
             "before": before,
             "containing": containing,
         }
-        with self._connection() as connection:
-            if connection:
-                newest += connection.execute(query, values)
+        try:
+            with self._connection() as connection:
+                if connection:
+                    newest += connection.execute(query, values)
+        except StreamerError as error:
+            self._report(error, newest[-1][0] if newest else 0)
         return [Raw(body) for seq, crc, body in newest[: wanted.limit] if _intact(seq, crc, body)]
 
     def history(
@@ -133,17 +137,26 @@ class LogReader:
                     query = "SELECT seq, type, crc, body FROM events WHERE seq > ? LIMIT ?"
                     found.extend(connection.execute(query, (since, limit)))
         except StreamerError as error:
-            if not (isinstance(error.__cause__, sqlite3.Error) and is_damage(error.__cause__)):
-                raise
+            self._report(error, found[-1][0] if found else since)
             damaged = True
         rows = [
             (seq, None if kind == ERASED else body)
             for seq, kind, crc, body in found
             if seq > since and (kind == ERASED or _intact(seq, crc, body))
         ]
+        if self._journal:
+            for seq in {row[0] for row in found} - {seq for seq, _ in rows}:
+                self._journal.report_damage(seq)
         if len(found) < limit and not damaged:
             return rows, expired, until
         return rows, expired, min(until, rows[-1][0] if rows else since + _STEP_OVER_DAMAGE)
+
+    def _report(self, error: StreamerError, seq: int) -> None:
+        """A running node tells of damage, and its readers go on with what there is."""
+        cause = error.__cause__
+        if not (self._journal and isinstance(cause, sqlite3.Error) and is_damage(cause)):
+            raise error
+        self._journal.report_damage(seq)
 
     def _add_absent(self, items: list[Raw | Gap], first: int, last: int, expired: int) -> None:
         self._add_gap(items, first, min(last, expired), "expired")

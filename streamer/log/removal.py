@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import msgspec
+
 from streamer.datadir import log_path
 from streamer.errors import StreamerError
+from streamer.log.clock import CLOCK_NOTE, SteadyClock
 from streamer.log.database import ERASED, EXPIRED_NOTE, open_for_writing
 
 DAY_S = 86400
@@ -21,10 +24,14 @@ def expire(
     """Delete the start of the log, up to its last event that is over `days` old, or `at_most`.
 
     Only a start is ever deleted, so that events dated by a wrong clock go with their neighbours.
+    An event is old only if both the wall clock and the journal's steady clock say so.
     """
-    now = time.time()
-    times = {"old": now - days * DAY_S, "soon": now + DAY_S, "end": at_most + 1}
     with _editing(data_dir) as connection:
+        query = "SELECT CAST(value AS TEXT) FROM notes WHERE key = ?"
+        if not (clock := connection.execute(query, (CLOCK_NOTE,)).fetchone()):
+            return
+        now = min(time.time(), msgspec.json.decode(clock[0], type=SteadyClock).time)
+        times = {"old": now - days * DAY_S, "soon": now + DAY_S, "end": at_most + 1}
         (through,) = connection.execute(
             """SELECT max(seq) FROM events WHERE time < :old AND seq < min(:end, coalesce(
                    (SELECT seq FROM events WHERE time BETWEEN :old AND :soon ORDER BY seq), :end
@@ -48,27 +55,23 @@ def erase(data_dir: Path, source: str) -> int:
     """Blank a source's events, keeping only their numbers, and count them."""
     if not log_path(data_dir).exists():
         return 0
-    count = 0
     with _editing(data_dir) as connection:
-        while True:
+        # Not by the index, which goes by type first: events of every type must go.
+        query = "SELECT seq FROM events NOT INDEXED WHERE source = ?"
+        seqs = connection.execute(query, (source,)).fetchall()
+        for start in range(0, len(seqs), _BATCH):
             with connection:
-                connection.execute("DELETE FROM notes WHERE source = ?", (source,))
-                blanked = connection.execute(
-                    """UPDATE events
-                       SET type = ?, time = NULL, source = NULL, crc = NULL, body = NULL
-                       WHERE seq IN (SELECT seq FROM events WHERE source = ?
-                                     AND type IN ('utterance', 'status', 'alert') LIMIT ?)""",
-                    (ERASED, source, _BATCH),
-                ).rowcount
-            count += blanked
-            if blanked < _BATCH:
-                break
+                connection.executemany(
+                    f"""UPDATE events SET type = '{ERASED}', time = NULL, source = NULL,
+                        crc = NULL, body = NULL WHERE seq = ?""",
+                    seqs[start : start + _BATCH],
+                )
             time.sleep(_BREATHER_S)
         # The write-ahead log holds old copies of the pages.
         (busy, *_) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if busy:
         raise StreamerError("a reader is holding on to old copies of the events. Erase again.")
-    return count
+    return len(seqs)
 
 
 @contextmanager

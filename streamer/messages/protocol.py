@@ -113,6 +113,7 @@ class NodeState(Struct, frozen=True):
     sources: list[Status]  # of every source in the settings
     alerts: list[Alert]  # the latest event of each open one
     may_control: bool = False
+    erasures: int = 0  # when it changes, drop all that is cached of the node
 
 
 class Refusal(Struct, frozen=True):

@@ -16,7 +16,7 @@ _AFTER_RESTART_S = 2
 
 
 class Alerts:
-    """At most one is open for each source and reason. Open ones outlive a restart."""
+    """At most one is open for each source, reason and part. Open ones outlive a restart."""
 
     def __init__(
         self, settings: Settings, journal: Journal, emit: Callable[[Alert], Alert]
@@ -31,10 +31,12 @@ class Alerts:
         return list(self._open.values())
 
     def is_open(self, source: str, reason: str) -> bool:
-        return (source, reason) in self._open
+        return (source, reason, None) in self._open
 
-    def raise_or_join(self, source: str, reason: str, **facts: Any) -> Alert:
-        if alert := self._open.get((source, reason)):
+    def raise_or_join(
+        self, source: str, reason: str, part: str | None = None, **facts: Any
+    ) -> Alert:
+        if alert := self._open.get((source, reason, part)):
             return self._raise_again(alert, "more", **facts)
         now, place = utc(time.time()), self._places.get(source) or source or self._node
         alert = Alert(
@@ -44,6 +46,7 @@ class Alerts:
             time=now,
             id=os.urandom(6).hex(),
             reason=reason,
+            part=part,
             state="raised",
             summary=reason_of(reason).summary.format(place=place),
             raised_at=now,
@@ -51,14 +54,20 @@ class Alerts:
         )
         return self._publish(alert, cause="new", **facts)
 
-    def track(self, source: str, reason: str, holds: bool, detail: str | None = None) -> None:
+    def track(
+        self,
+        source: str,
+        reason: str,
+        holds: bool,
+        detail: str | None = None,
+        part: str | None = None,
+    ) -> None:
         """Keep an alert open for as long as a fault holds."""
-        alert = self._open.get((source, reason))
-        if not holds:
-            if alert:
-                self.clear(alert)
-        elif not alert or (alert.policy.detail_is_news and detail != alert.detail):
-            self.raise_or_join(source, reason, detail=detail)
+        alert = self._open.get((source, reason, part))
+        if holds and not alert:
+            self.raise_or_join(source, reason, part, detail=detail)
+        elif alert and not holds:
+            self.clear(alert)
 
     def clear(self, alert: Alert) -> Alert:
         return self._publish(alert, state="cleared")
@@ -117,5 +126,5 @@ class Alerts:
         return alert
 
 
-def _key(alert: Alert) -> tuple[str, str]:
-    return alert.source, alert.reason
+def _key(alert: Alert) -> tuple[str, str, str | None]:
+    return alert.source, alert.reason, alert.part

@@ -59,9 +59,16 @@ class Monitor(threading.Thread):
         """Raise a call, or join the one that is open."""
         self._post(lambda: self._sequencer.call(source, reason, at_s))
 
-    def track_fault(self, source: str, reason: str, holds: bool, detail: str | None = None) -> None:
+    def track_fault(
+        self,
+        source: str,
+        reason: str,
+        holds: bool,
+        detail: str | None = None,
+        part: str | None = None,
+    ) -> None:
         """Keep an alert open for as long as a fault holds. Only a change is published."""
-        self._post(lambda: self._sequencer.alerts.track(source, reason, holds, detail))
+        self._post(lambda: self._sequencer.alerts.track(source, reason, holds, detail, part))
 
     def escalate(self, alert_id: str) -> None:
         """Publish that more people are being told, unless the alert has been answered."""

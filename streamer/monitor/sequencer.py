@@ -80,13 +80,13 @@ class Sequencer:
 
     def change_state(self, source: str, state: State) -> None:
         if state != self._states.get(source):
+            facts: dict[str, Any] = {}
+            if source not in self._states and self._journal.last_ran:
+                facts["unwatched_since"] = utc(self._journal.last_ran)
             self._states[source] = state
-            action = self._actions.get(source, {})
-            if (state == "paused") != (action.get("action") == "pause"):
-                action = {}
-            elif action:
-                del self._actions[source]
-            self._emit(self._status(source, **action))
+            if (state == "paused") == self.rooms[source].paused:
+                facts |= self._actions.pop(source, {})
+            self._emit(self._status(source, **facts))
             self._judge(source)
 
     def acknowledge(
@@ -169,13 +169,11 @@ class Sequencer:
             is_long = self._pauses.lasted_s(source) >= self._settings.alerts.long_pause_s
             by = is_long and self._pauses.facts(source)["by"]
             self.alerts.track(source, "long_pause", is_long, f"{by} paused it." if by else None)
-        fault, damaged = self._journal.fault, self._journal.damaged
+        fault = self._journal.fault
         self.alerts.track(NODE_ITSELF, "disk_full", fault is not None, fault)
-        if damaged:
-            self._journal.damaged = None
-            self.alerts.raise_or_join(
-                NODE_ITSELF, "log_damaged", detail=f"it is kept as {damaged.name}"
-            )
+        if damage := self._journal.damage:
+            self._journal.damage = None
+            self.alerts.track(NODE_ITSELF, "log_damaged", True, damage)
         self.alerts.remind_due()
 
     def stop(self) -> None:
@@ -185,9 +183,12 @@ class Sequencer:
         self._pauses.save()
 
     def snapshot(self) -> NodeState:
-        periodic = self._run | {"last_seq": self._seq, "erasures": self._journal.erasures}
+        erasures = self._journal.erasures
+        periodic = self._run | {"last_seq": self._seq, "erasures": erasures}
         statuses = [self._status(name, **periodic) for name in self.rooms]
-        return NodeState(self._settings.node, self._seq, statuses, self.alerts.open())
+        return NodeState(
+            self._settings.node, self._seq, statuses, self.alerts.open(), erasures=erasures
+        )
 
     def _answer(
         self, alert: Alert, by: str, outcome: str | None = None, note: str | None = None
