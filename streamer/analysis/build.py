@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from models.analyzer import warm_up
 from streamer.analysis.listener import Listener
-from streamer.datadir import baseline_path
 from streamer.monitor.loop import Monitor
 from streamer.monitor.source_state import SourceState
 from streamer.settings import Settings, load_configured_model
 from streamer.sources.inputs import group_by_input
 from streamer.sources.pump import Pump
+from streamer.sources.sound import raw_format
 
 
 def build_listeners(
@@ -21,6 +21,8 @@ def build_listeners(
     attended: Sequence[str],
 ) -> tuple[list[Pump], list[Listener]]:
     """A pump for each input and a listener for each source, none of them started."""
+    for source in settings.sources:
+        raw_format(source)  # a mistake in it must not look like an input that is lost
     model = load_configured_model(settings.model)
     warm_up(model)
     pumps, listeners = [], []
@@ -28,6 +30,5 @@ def build_listeners(
         pump = Pump(group, settings.sources, fast=fast, attended=group[0].name in attended)
         pumps.append(pump)
         for source in group:
-            baseline = baseline_path(settings.data_dir, source.name)
-            listeners.append(Listener(rooms[source.name], pump, model, monitor, baseline))
+            listeners.append(Listener(rooms[source.name], pump, model, monitor, settings.data_dir))
     return pumps, listeners

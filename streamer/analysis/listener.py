@@ -1,19 +1,18 @@
-"""The analysis thread of one source: samples from its ring, utterances to the monitor."""
+"""The analysis thread of one source: samples from its ring, utterances and calls to the monitor."""
 
 import logging
 import threading
 import time
-from collections import deque
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from models.alert_policy import FearEvidence
-from models.analyzer import Analyzer
 from models.model import Model
-from models.reading import Reading
-from streamer.analysis.baselines import WatchedBaseline
+from models.room.analyzer import Call, Heard
+from streamer.analysis.input_health import InputHealth
+from streamer.analysis.meters import Meters
+from streamer.analysis.room_analysis import RoomAnalysis
 from streamer.events import State, Utterance, utc
 from streamer.monitor.loop import Monitor
 from streamer.monitor.source_state import WAKE_S, SourceState
@@ -23,9 +22,6 @@ from streamer.sources.ring import Chunk
 
 logger = logging.getLogger(__name__)
 
-LOST_AFTER_S = 1.1
-START_WITHIN_S = 3.0
-SILENT_AFTER_S = 60
 _IDLE_FEED_S = 0.75 * RELAXED_S
 _BUSY_FEED_S = 0.75 * BLOCK_S
 _COMPLAIN_EVERY_S = 60
@@ -33,132 +29,96 @@ _COMPLAIN_EVERY_S = 60
 
 class Listener(threading.Thread):
     def __init__(
-        self, room: SourceState, pump: Pump, model: Model, monitor: Monitor, baseline: Path
+        self, room: SourceState, pump: Pump, model: Model, monitor: Monitor, data_dir: Path
     ) -> None:
         super().__init__(name=f"listener {room.settings.name}", daemon=True)
         # For the main thread: a `join` that a signal interrupts takes the thread for dead.
         self.ended = threading.Event()
-        self._room, self._pump, self._model, self._monitor = room, pump, model, monitor
+        self._room, self._pump, self._monitor = room, pump, monitor
         self._source = room.settings.name
         self._ring = pump.rings[self._source]
-        self._baseline = WatchedBaseline(baseline, model)
-        self._evidence = FearEvidence(model)
-        self._analyzer: Analyzer | None = None
-        self._format = (0, 0)
+        self._health, self._meters = InputHealth(room, pump), Meters(room)
+        self._analysis = RoomAnalysis(room, model, data_dir)
         self._state: State | None = None
-        self._position_s = 0.0  # counted in samples, so the wall clock may jump
-        self._captured_at = 0.0  # when the sample at that position came in
-        self._hush_s = 0.0  # like the room's `zeros_s`, but only since the last interruption
-        self._levels: deque[tuple[float, float]] = deque()
         self._complained = -_COMPLAIN_EVERY_S - 1.0
 
     def run(self) -> None:
         try:
-            self._listen()
+            while self._state != "stopped":
+                self._room.beat, self._room.hurried = time.monotonic(), self._pump.unclocked
+                try:
+                    self._step()
+                except Exception as error:  # other rooms never notice
+                    self._recover(error)
+            self._analysis.close()
         finally:
-            self._analyzer = None  # its resampler would complain at exit of being left alive
+            self._room.beat = None
             self.ended.set()
 
-    def _listen(self) -> None:
-        lost_at = time.monotonic() + START_WITHIN_S
-        while not self._ring.drained:
-            self._room.beat = time.monotonic()
-            idle = self._room.receiving and not (self._analyzer and self._analyzer.speaking)
-            self._pump.relax(self._source, idle)
-            chunk = self._ring.read(WAKE_S, _IDLE_FEED_S if idle else _BUSY_FEED_S)
-            try:
-                if chunk:
-                    self._take(chunk)
-                    lost_at = time.monotonic() + LOST_AFTER_S
-                elif time.monotonic() > lost_at:
-                    self._go_deaf(self._pump.problem or "no samples are arriving.")
-                elif self._room.paused:
-                    self._interrupt("paused")
-            except Exception as error:  # a fresh analyzer takes over, and other rooms never notice
-                self._complain("analysis failed: %r", error)
-                self._analyzer = None
-                self._go_deaf(f"analysis failed: {error}")
-                time.sleep(1)
-        self._room.lag_s, self._room.deaf = 0, False
-        self._interrupt("stopped")
-        self._room.beat = None
+    def _step(self) -> None:
+        room = self._room
+        idle = room.receiving and not self._analysis.speaking
+        self._pump.relax(self._source, idle)
+        if chunk := self._ring.read(WAKE_S, _IDLE_FEED_S if idle else _BUSY_FEED_S):
+            self._take(chunk)
+        elif self._ring.drained:
+            room.lag_s, room.deaf = 0, False
+            self._interrupt("stopped")
+        elif self._health.wait_in_vain() or room.paused:
+            self._interrupt("paused" if room.paused else "input_lost")
+        self._publish(self._analysis.tend_memory())
 
     def _take(self, chunk: Chunk) -> None:
-        room, paused = self._room, self._room.paused
-        if paused or chunk.lost or self._format != (chunk.rate, chunk.channels):
-            self._cut()
-        if chunk.lost and not room.deaf:
+        if chunk.lost and not (self._room.deaf or self._room.paused):
             self._complain("%.1f s of sound were lost", chunk.lost / chunk.rate)
-        room.lost_samples += chunk.lost
-        start_s = self._position_s + chunk.lost / chunk.rate
-        self._position_s = start_s + chunk.seconds
-        self._captured_at = time.monotonic() - self._ring.backlog_s
-        room.lag_s = 0 if self._pump.hurried else chunk.seconds + self._ring.backlog_s
-        if paused:
-            room.receiving, room.deaf = True, False
+        start_s = self._health.arrive(chunk)
+        if self._room.paused:
             self._interrupt("paused")
-        else:
-            self._analyse(chunk, start_s)
-
-    def _analyse(self, chunk: Chunk, start_s: float) -> None:
-        if self._analyzer is None:
-            self._analyzer = Analyzer(self._model, rate=chunk.rate, channels=chunk.channels)
-            self._analyzer.skip(start_s)
-            self._format = chunk.rate, chunk.channels
-        room, analyzer = self._room, self._analyzer
-        analyzer.baseline = self._baseline.current()
+            return
+        if chunk.lost:
+            self._publish(self._analysis.cut())
         samples = np.frombuffer(chunk.data, np.float32).reshape(-1, chunk.channels)
-        readings = analyzer.feed(samples)
-        if samples.any():
-            room.zeros_s, room.has_sounded, self._hush_s = 0, True, 0
-        else:
-            room.zeros_s += chunk.seconds
-            self._hush_s += chunk.seconds
-        self._meter(analyzer)
-        room.receiving, room.deaf, room.problem = True, False, None
-        self._enter("silent" if self._hush_s >= SILENT_AFTER_S else "listening")
-        self._publish(readings)
-
-    def _cut(self) -> None:
-        """Decide what was being said, and start afresh: no utterance spans a break."""
-        analyzer, self._analyzer = self._analyzer, None
-        if analyzer:
-            self._publish(analyzer.flush())
-
-    def _go_deaf(self, problem: str) -> None:
-        room = self._room
-        room.receiving, room.deaf, room.problem, room.lag_s = False, True, problem, 0
-        self._interrupt("paused" if room.paused else "input_lost")
+        found = self._analysis.feed(samples, chunk.rate, start_s)
+        analyzer = self._analysis.analyzer
+        self._meters.show(self._health.position_s, analyzer.level_db, analyzer.f0_hz)
+        self._enter(self._health.judge(samples, chunk.rate))
+        self._publish(found)
 
     def _interrupt(self, state: State) -> None:
-        self._cut()  # what was being said may be why the input stopped
-        self._room.level_db = self._room.peak_db = None
-        self._room.f0_hz = self._hush_s = 0
+        self._publish(self._analysis.cut())  # what was being said may be why the input stopped
+        self._health.interrupt()
+        self._meters.blank()
+        self._room.loudspeaker_on = False
         self._enter(state)
+
+    def _recover(self, error: Exception) -> None:
+        room = self._room
+        self._complain("analysis failed: %r", error)
+        room.failure = room.problem = f"analysis failed: {error}"
+        room.failures, room.analysis_works = room.failures + 1, False
+        self._analysis.recover()
+        if self._state != "stopped":
+            self._interrupt("paused" if room.paused else "input_lost")
 
     def _enter(self, state: State) -> None:
         if state != self._state:
             self._state = state
             self._monitor.report(self._source, state)
 
-    def _publish(self, readings: list[Reading]) -> None:
-        for reading in readings:
-            age_s = time.monotonic() - self._captured_at + self._position_s - reading.start_s
-            began = utc(time.time() - (0 if self._pump.hurried else age_s))
-            stamp = {"node": "", "source": self._source, "seq": 0, "time": began}
-            utterance = msgspec.convert(msgspec.to_builtins(reading) | stamp, Utterance)
-            self._monitor.submit(utterance, alarming=self._evidence.add(reading))
-            self._room.utterances += 1
+    def _publish(self, found: list[Heard | Call]) -> None:
+        for each in found:
+            if isinstance(each, Call):
+                self._monitor.call(self._source, each.reason, each.at_s)
+            else:
+                self._monitor.submit(self._utterance(each))
+                self._room.utterances += 1
+                self._room.analysis_works = True
 
-    def _meter(self, analyzer: Analyzer) -> None:
-        room, levels = self._room, self._levels
-        room.level_db, room.f0_hz = round(float(analyzer.level_db), 1), float(analyzer.f0_hz)
-        while levels and levels[-1][1] <= room.level_db:
-            levels.pop()
-        levels.append((self._position_s, room.level_db))
-        while levels[0][0] < self._position_s - 1:
-            levels.popleft()
-        room.peak_db = levels[0][1]
+    def _utterance(self, heard: Heard) -> Utterance:
+        began = utc(self._health.wall_time(heard.reading.start_s))
+        stamp = {"node": "", "source": self._source, "seq": 0, "time": began}
+        record = msgspec.to_builtins(heard.reading) | stamp | {"origin": heard.origin}
+        return msgspec.convert(record, Utterance)
 
     def _complain(self, message: str, detail: object) -> None:
         if time.monotonic() - self._complained > _COMPLAIN_EVERY_S:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from streamer.cli.options import ConfigOption, DataDirOption, FormatOption, ModelOption
+from streamer.cli.options import (
+    ConfigOption,
+    DataDirOption,
+    FormatOption,
+    ModelOption,
+    RawOption,
+    TrackOption,
+)
 from streamer.errors import NoMicrophone, StreamerError
 from streamer.formatting import Format
 
@@ -30,6 +37,8 @@ def listen(
         list[str] | None,
         Option(metavar="FILE|URL|-", help="A file, a stream or a pipe. Can be repeated."),
     ] = None,
+    track: TrackOption = None,
+    raw: RawOption = None,
     fast: FastOption = False,
     publish: Annotated[
         str | None,
@@ -53,7 +62,9 @@ def listen(
     from streamer.terminal.foreground import run_node
 
     settings = load_settings(config, data_dir=data_dir, model=model)
-    named = _sources(device or [], input or [])
+    if (track or raw) and not input:
+        raise StreamerError("--track and --raw go with --input.")
+    named = _sources(device or [], input or [], track=track, raw=raw)
     sources = named or settings.sources or [SourceSettings(name="microphone")]
     attended = [source.name for source in sources] if named or not settings.sources else []
     settings = replace(
@@ -105,14 +116,14 @@ def demo(
             raise Exit(1)
 
 
-def _sources(devices: list[str], inputs: list[str]) -> "list[SourceSettings]":
+def _sources(devices: list[str], inputs: list[str], **decoding: object) -> "list[SourceSettings]":
     from streamer.names import derive_name
     from streamer.net.urls import check_url, host_of
     from streamer.settings.source import STDIN, STREAM_SCHEMES, SourceSettings
 
     sources: list[SourceSettings] = []
 
-    def add(text: str, **where: str | Path) -> None:
+    def add(text: str, **where: object) -> None:
         name = derive_name(text, (source.name for source in sources))
         sources.append(SourceSettings(name=name, **where))  # type: ignore[arg-type]
 
@@ -121,9 +132,9 @@ def _sources(devices: list[str], inputs: list[str]) -> "list[SourceSettings]":
     for text in inputs:
         if "://" in text:
             check_url(text, STREAM_SCHEMES)
-            add(host_of(text), url=text)
+            add(host_of(text), url=text, **decoding)
         elif (path := Path(text)) == STDIN or path.exists():
-            add("stdin" if path == STDIN else path.stem, file=path)
+            add("stdin" if path == STDIN else path.stem, file=path, **decoding)
         else:
             # What has an @ may be a URL with its scheme forgotten, and a password before it.
             raise StreamerError(f"cannot read {text.rpartition('@')[2]}: there is no such file.")

@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from streamer.monitor.source_state import LATE_S, SourceState
+from streamer.monitor.source_state import SourceState
 
 SOURCE_FAULTS = ("input_lost", "silent", "sound_lost", "analysis_failed")
 WHOLE_FOR_S = 60.0  # of sound with nothing missed, after which `sound_lost` clears
+SILENT_S, GATED_SILENT_S = 120.0, 12 * 3600.0  # unless the source sets its own
+STUCK_S = 5.0
 
 _FORGIVENESS = 0.25  # of deafness a second, so that an input which keeps dropping out alerts too
 
@@ -30,6 +32,7 @@ class SourceFaults:
         self._judged = time.monotonic()
         self._deaf_s = 0.0
         self._input_lost = False
+        self._failures = 0
         self._whole_s = 0.0  # heard since sound was last missed
         self._seen_s = self._excused_s = (0.0, 0.0)  # the room's `lost_s` and `late_s`
 
@@ -59,7 +62,7 @@ class SourceFaults:
     def _sound(self, elapsed_s: float) -> Iterator[Verdict]:
         room = self._room
         seen_s, self._seen_s = self._seen_s, (room.lost_s, room.late_s)
-        stuck = not (room.hurried or room.paused) and room.stuck_s > LATE_S
+        stuck = not (room.hurried or room.paused) and room.stuck_s > STUCK_S
         if stuck or seen_s != self._seen_s:
             self._whole_s = 0
         elif room.receiving:
@@ -73,17 +76,21 @@ class SourceFaults:
         elif lost_s >= room.settings.sound_lost_s:
             yield Verdict("sound_lost", True, f"{lost_s:.0f} s of sound were lost.")
         elif stuck or late_s >= room.settings.sound_lost_s:
-            yield Verdict("sound_lost", True, f"sound is heard more than {LATE_S:.0f} s late.")
+            yield Verdict("sound_lost", True, "sound is heard late.")
 
     def _signal(self) -> Iterator[Verdict]:
-        room = self._room
-        if room.zeros_s >= 60 * room.settings.silent_alert_minutes:
-            yield Verdict("silent", True, "the microphone gives nothing but zeros.")
-        elif room.has_sounded:
+        room, minutes = self._room, self._room.settings.silent_alert_minutes
+        limit_s = 60 * minutes if minutes else GATED_SILENT_S if room.gates else SILENT_S
+        if room.dead_s >= limit_s:
+            yield Verdict("silent", True, room.dead_signal)
+        elif room.has_sounded and not room.dead_s:
             yield Verdict("silent", False)
 
     def _analysis(self) -> Iterator[Verdict]:
-        if failure := self._room.failure:
-            yield Verdict("analysis_failed", True, failure)
-        elif self._room.has_analysed:
+        """Only an utterance proves that analysis works, since silence needs little of it."""
+        room = self._room
+        seen, self._failures = self._failures, room.failures
+        if self._failures > seen:
+            yield Verdict("analysis_failed", True, room.failure)
+        elif room.analysis_works:
             yield Verdict("analysis_failed", False)

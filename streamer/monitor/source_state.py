@@ -8,7 +8,6 @@ from typing import NamedTuple
 from streamer.settings.source import Sensitivity, SourceSettings
 
 WAKE_S = 0.25
-LATE_S = 5.0  # sound that is analysed later than this counts as missed
 
 
 class Lesson(NamedTuple):
@@ -31,10 +30,13 @@ class SourceState:
     receiving: bool = False  # samples are arriving
     deaf: bool = False  # none have for too long
     problem: str | None = None  # why the room is not heard
-    failure: str | None = None  # why analysis last failed, until it has proved to work again
-    has_analysed: bool = False  # an utterance, or a long stretch, since the node started
-    zeros_s: float = 0  # of a dead signal since the last sound, across pauses and outages
+    failures: int = 0  # of analysis, ever
+    failure: str | None = None  # the latest
+    analysis_works: bool = False  # an utterance was analysed since the start and the last failure
+    dead_s: float = 0  # of a dead signal since the last sound, across pauses and outages
+    dead_signal: str | None = None  # what that is like
     has_sounded: bool = False  # anything but a dead signal since the node started
+    gates: bool = False  # the microphone has been seen to give zeros whenever the room is quiet
     level_db: float | None = None
     peak_db: float | None = None  # of the last second
     f0_hz: float = 0
@@ -42,9 +44,9 @@ class SourceState:
     lag_s: float = 0
     lost_samples: int = 0
     lost_s: float = 0  # ever, of sound that was to be analysed and was not
-    late_s: float = 0  # ever, of sound that was analysed more than LATE_S after it was made
+    late_s: float = 0  # ever, of sound that was analysed too late
     utterances: int = 0
-    hurried: bool = False  # a recording that waits for analysis, and so is never late
+    hurried: bool = False  # its sound waits for analysis, and so is never late
     beat: float | None = None  # when the listener last came round, while there is one
 
     def __post_init__(self) -> None:

@@ -29,12 +29,13 @@ class SourceSettings(Table, frozen=True):
     file: Path | None = None
     channel: Annotated[int, Meta(ge=1, le=64)] | None = None
     track: Annotated[int, Meta(ge=1)] | None = None
+    raw: Words | None = None
     loop: bool = False
     hours: Hours | None = None
     sensitivity: Sensitivity = "normal"
     calls: tuple[CallReason, ...] = get_args(CallReason)
     sound_lost_s: Annotated[float, Meta(gt=0, le=3600)] = 1
-    silent_alert_minutes: Annotated[float, Meta(ge=1, le=1e6)] = 12 * 60
+    silent_alert_minutes: Annotated[float, Meta(ge=1, le=1e6)] | None = None
 
     @checked
     def __post_init__(self) -> None:
@@ -50,6 +51,8 @@ class SourceSettings(Table, frozen=True):
             raise StreamerError("`file` names a file. Give a stream as `url`.")
         if self.url is not None:
             check_url(self.url, STREAM_SCHEMES)
+        if (self.track or self.raw) and not (self.url or self.file):
+            raise StreamerError("`track` and `raw` go with `file` or `url`.")
         if self.loop and self.file in (None, STDIN):
             raise StreamerError("`loop` goes with `file`.")
 

@@ -13,13 +13,14 @@ import time
 from typing import Any
 
 from streamer.errors import StreamerError
-from streamer.sources.portaudio import find_input, list_inputs, load_portaudio
+from streamer.sources.portaudio import Wanted, find_input, has_twin, list_inputs, load_portaudio
 from streamer.sources.ring import Ring
+from streamer.swap import keep_out_of_swap
 
 BLOCK_S = 0.056
 _DRIVER_BUFFER_S = 4 * BLOCK_S  # PortAudio hands it over a quarter at a time
 HEADER = struct.Struct("=qiii")  # frames lost, bytes that follow, rate, channels
-FAILURE = 0  # in place of the rate: the bytes are a message
+FAILURE, FOUND = 0, -1  # in place of the rate: the bytes are a message, or say which device it is
 # Waking up costs more than analysing silence, so while nobody speaks the samples go in batches.
 # No utterance closes this soon after it opens, so that delays no decision.
 RELAXED_S = 0.27
@@ -28,9 +29,11 @@ RELAX, HURRY = b"r", b"h"  # on standard input
 _hurry = threading.Event()
 
 
-def capture(name: str | None, highest_channel: int | None, has_twin: bool) -> None:
-    sounddevice = load_portaudio()
-    device = find_input(name, list_inputs(), has_twin=has_twin)
+def capture(wanted: Wanted, highest_channel: int | None) -> None:
+    sounddevice, devices = load_portaudio(), list_inputs()
+    device = find_input(wanted, devices)
+    twin = has_twin(device.name, (other.name for other in devices))
+    _send(json.dumps([device.name, twin]).encode(), rate=FOUND)
     channels = device.channels_to_open(highest_channel)
     ring = Ring()
     ring.allocate(device.rate, channels)
@@ -77,10 +80,12 @@ def _obey_parent() -> None:
 
 
 if __name__ == "__main__":
+    keep_out_of_swap()
     _hurry.set()
     threading.Thread(target=_obey_parent, daemon=True).start()
     try:
-        capture(*json.loads(sys.argv[1]))
+        fields, highest = json.loads(sys.argv[1])
+        capture(Wanted(*fields), highest)
     except StreamerError as failure:
         _send(str(failure).encode(errors="replace"))
     finally:

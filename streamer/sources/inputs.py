@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from streamer.settings.source import STDIN, SourceSettings
 from streamer.sources.microphone import Microphone
-from streamer.sources.portaudio import without_card
-from streamer.sources.sound import Block, Sound, select_channel
+from streamer.sources.portaudio import Wanted
+from streamer.sources.sound import Block, Bookmark, Sound, select_channel
 
 
 def group_by_input(sources: Sequence[SourceSettings]) -> list[list[SourceSettings]]:
@@ -14,30 +14,34 @@ def group_by_input(sources: Sequence[SourceSettings]) -> list[list[SourceSetting
     for source in sources:
         own = source.name if source.file not in (None, STDIN) else None
         device = source.device and source.device.strip().casefold()
-        groups.setdefault((device, source.url, source.file, own), []).append(source)
+        groups.setdefault((device, source.url, source.file, source.track, own), []).append(source)
     return list(groups.values())
 
 
-def open_input(group: Sequence[SourceSettings], others: Sequence[SourceSettings] = ()) -> Sound:
+def open_input(
+    group: Sequence[SourceSettings], others: Sequence[SourceSettings], bookmark: Bookmark
+) -> Sound:
     """All the channels of the input that these sources share."""
     source = group[0]
     if source.file is None and source.url is None:
-        twins = [other.device for other in others if other.device and other not in group]
-        return Microphone(
-            source.device,
-            channels=max(member.channel or 0 for member in group) or None,
-            has_twin=without_card(source.device or "") in map(without_card, twins),
+        rivals = [other.device for other in others if other.device and other not in group]
+        microphone = Microphone(
+            Wanted(source.device, rivals, bookmark.device, bookmark.has_twin),
+            max(member.channel or 0 for member in group) or None,
         )
+        bookmark.device = microphone.device
+        bookmark.has_twin |= microphone.has_twin
+        return microphone
     from streamer.sources import media
 
     if source.file is None:
-        return media.open_url(str(source.url))
-    return media.open_stdin() if source.file == STDIN else media.open_file(source.file)
+        return media.open_url(source, bookmark)
+    return media.open_stdin(source) if source.file == STDIN else media.open_file(source)
 
 
-def open_sound(source: SourceSettings) -> Sound:
+def open_sound(source: SourceSettings, others: Sequence[SourceSettings] = ()) -> Sound:
     """One source by itself, outside a node."""
-    return _Channels(open_input([source]), source.channel)
+    return _Channels(open_input([source], others, Bookmark()), source.channel)
 
 
 class _Channels(Sound):

@@ -12,6 +12,7 @@ import numpy as np
 
 from streamer.errors import NoMicrophone
 from streamer.sources.capture import FAILURE, HEADER, HURRY, RELAX
+from streamer.sources.portaudio import Wanted
 from streamer.sources.sound import Block, Sound
 
 OPENING_S = 5.0
@@ -21,10 +22,10 @@ STALL_S = 2.0
 class Microphone(Sound):
     """The device as it is, with at least `channels` of its channels."""
 
-    def __init__(
-        self, device: str | None, *, channels: int | None = None, has_twin: bool = False
-    ) -> None:
-        arguments = json.dumps([device, channels, has_twin])
+    queue = False
+
+    def __init__(self, wanted: Wanted, channels: int | None = None) -> None:
+        arguments = json.dumps([wanted, channels])
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "streamer.sources.capture", arguments],
             bufsize=0,
@@ -40,6 +41,7 @@ class Microphone(Sound):
         self._unread = bytearray()
         self._relaxed = False
         try:
+            self.device, self.has_twin = json.loads(self._message(OPENING_S))
             self._first = self._block(OPENING_S)
         except BaseException:
             self.close()
@@ -62,12 +64,16 @@ class Microphone(Sound):
             self._process.kill()
 
     def _block(self, timeout_s: float) -> Block:
-        self.lost, size, rate, channels = HEADER.unpack(self._take(HEADER.size, timeout_s))
+        return np.frombuffer(self._message(timeout_s), np.float32).reshape(-1, self.channels)
+
+    def _message(self, timeout_s: float) -> bytearray:
+        self.lost, size, self.rate, self.channels = HEADER.unpack(
+            self._take(HEADER.size, timeout_s)
+        )
         data = self._take(size, timeout_s)
-        if rate == FAILURE:
+        if self.rate == FAILURE:
             raise NoMicrophone(data.decode(errors="replace"))
-        self.rate, self.channels = rate, channels
-        return np.frombuffer(data, np.float32).reshape(-1, channels)
+        return data
 
     def _take(self, size: int, timeout_s: float) -> bytearray:
         while len(self._unread) < size:

@@ -1,6 +1,7 @@
 """Finding a microphone among PortAudio's devices."""
 
 import re
+from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from streamer.errors import StreamerError
 
 _CARD = re.compile(r"\s*\(hw:\d+,\d+\)\s*$")
 _MOST_REAL_CHANNELS = 16  # a sound server claims 32 or more, all copies of one or two
+_PART, _MOVED, _WHOLE = 1, 2, 3  # how a name fits a device; a moved one has another card number
 
 
 class Device(NamedTuple):
@@ -56,23 +58,54 @@ def without_card(name: str) -> str:
     return _CARD.sub("", name).strip().casefold()
 
 
-def find_input(name: str | None, devices: list[Device], *, has_twin: bool = False) -> Device:
-    """By its whole name or a part. Of twins, only the card number tells which room is which."""
+class Wanted(NamedTuple):
+    """Which microphone a source may take."""
+
+    name: str | None  # None is the default microphone
+    rivals: Sequence[str] = ()  # what other sources ask for
+    tied_to: str | None = None  # the device that it had before
+    has_twin: bool = False  # that one had a twin
+
+
+def has_twin(name: str, others: Iterable[str]) -> bool:
+    """Whether only the card number tells this device from another."""
+    return any(other != name and without_card(other) == without_card(name) for other in others)
+
+
+def find_input(wanted: Wanted, devices: list[Device]) -> Device:
+    """By its whole name or a part, but never one that is, or may be, another room's."""
     if not devices:
         raise StreamerError("no microphone was found.")
     found = "Found: " + ", ".join(f'"{device.name}"' for device in devices)
-    if name is None:
+    if wanted.name is None:
         if default := next((device for device in devices if device.default), None):
             return default
         raise StreamerError(f"there is no default microphone. {found}. Pick one with --device.")
-    wanted = name.strip().casefold()
-    matches = (
-        [device for device in devices if device.name.casefold() == wanted]
-        or [device for device in devices if without_card(device.name) == wanted]
-        or [device for device in devices if wanted in device.name.casefold()]
-        or [d for d in devices if not has_twin and without_card(d.name) == without_card(name)]
-    )
+    name, tied_to = wanted.name, wanted.tied_to
+    twin = wanted.has_twin or (bool(_CARD.search(name)) and has_twin(name, wanted.rivals))
+    fits = {}
+    for device in devices:
+        fit = _fit(name, device.name)
+        claimed = any(_fit(rival, device.name) > fit for rival in wanted.rivals)
+        stranger = tied_to and without_card(tied_to) != without_card(device.name)
+        moved = device.name != tied_to if tied_to else fit[0] == _MOVED
+        if fit[0] and not (claimed or stranger or (twin and moved)):
+            fits[device] = fit
+    matches = [device for device, fit in fits.items() if fit == max(fits.values())]
     if len({device.name for device in matches}) == 1:
         return matches[0]
     problem = "several microphones match" if matches else "no microphone matches"
     raise StreamerError(f'{problem} "{name}". {found}. See `quaver devices`.')
+
+
+def _fit(name: str, device: str) -> tuple[int, int]:
+    """How closely a name fits a device. Of two parts of a device's name, the longer is closer."""
+    name = name.strip().casefold()
+    if name == device.casefold():
+        return _WHOLE, 0
+    if without_card(name) == without_card(device):
+        return _MOVED, 0
+    # A number is matched whole, so that "room1" is no part of "room11".
+    before, after = r"(?<!\d)" * name[0].isdigit(), r"(?!\d)" * name[-1].isdigit()
+    found = re.search(before + re.escape(name) + after, device.casefold())
+    return (_PART, len(name)) if found else (0, 0)

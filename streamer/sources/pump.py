@@ -9,12 +9,14 @@ from streamer.errors import StreamerError
 from streamer.settings.source import STDIN, SourceSettings
 from streamer.sources.capture import BLOCK_S
 from streamer.sources.inputs import open_input
+from streamer.sources.pace import Pace
 from streamer.sources.ring import Ring
-from streamer.sources.sound import Block, Sound, select_channel
+from streamer.sources.sound import Block, Bookmark, Sound, select_channel
 
 logger = logging.getLogger(__name__)
 
 RETRY_S = 1.5
+_STALE_S = 5.0  # a stream that stays this far behind may be queued at its server
 
 
 class Pump(threading.Thread):
@@ -36,11 +38,13 @@ class Pump(threading.Thread):
         self.rings = {source.name: Ring() for source in group}
         self.problem: str | None = None  # why no samples are coming
         self.failed = False  # it ended before its time, and cannot be tried again
-        self.hurried = False  # samples are coming faster than they were spoken
+        self.hurried = False  # a recording that comes as fast as it is analysed
+        self.burst_s = 0.0  # how much sound comes at once, if that is long
         self._group, self._others, self._fast, self._attended = group, others, fast, attended
         self._source = source = group[0]
         named_pipe = source.is_piped and source.file != STDIN
         self._has_end = source.file is not None and (attended or not named_pipe)
+        self._fast_pipe = fast and source.is_piped
         self._sound: Sound | None = None
         self._playing: Sound | None = None
         self._idle = dict.fromkeys(self.rings, False)
@@ -48,13 +52,25 @@ class Pump(threading.Thread):
         self._stopping = threading.Event()
         self._dialled = 0.0
         self._last_block: float | None = None
+        self._bookmark = Bookmark()
+        self._pace: Pace | None = None
+
+    @property
+    def lag_s(self) -> float:
+        """How late the latest sample reached the rings."""
+        return self._pace.lag_s if self._pace else 0
+
+    @property
+    def unclocked(self) -> bool:
+        """Whether its sound was asked for as fast as it can be analysed, and so is never late."""
+        return self.hurried or self._fast_pipe
 
     def open_if_required(self) -> None:
         """Open a file or an attended microphone now, so that its failure is the caller's."""
         source = self._source
         # Opening a pipe or a stream may block.
         if not (source.is_piped or source.url) and (source.file or self._attended):
-            self._sound = open_input(self._group, self._others)
+            self._sound = self._open()
 
     def relax(self, source: str, idle: bool) -> None:
         """A listener says whether it can wait for its samples."""
@@ -85,10 +101,15 @@ class Pump(threading.Thread):
                 self._stopping.wait(RETRY_S)
         self.stop()
 
+    def _open(self) -> Sound:
+        sound = open_input(self._group, self._others, self._bookmark)
+        self.hurried, self.burst_s = sound.recorded and self._fast, sound.burst_s
+        return sound
+
     def _play(self) -> bool:
         """Pass on one connection's samples, and tell whether that was the end of the source."""
         self._dialled = time.monotonic()
-        sound, self._sound = self._sound or open_input(self._group, self._others), None
+        sound, self._sound = self._sound or self._open(), None
         self._playing = sound
         with sound:
             taps = [
@@ -103,26 +124,39 @@ class Pump(threading.Thread):
         raise StreamerError("the stream has ended.")
 
     def _transfer(self, sound: Sound, taps: list[tuple[Ring, slice]]) -> bool:
-        self.hurried = sound.recorded and self._fast
         # A pipe and a hurried file can wait for analysis; live sound cannot.
         lossless = self.hurried or (self._source.is_piped and not sound.recorded)
         played = False
         for block in self._paced(sound) if sound.recorded else sound:
             if self._stopping.is_set():
                 break
-            lost = sound.lost
+            now, seconds = time.monotonic(), len(block) / sound.rate
+            lost_s = sound.lost / sound.rate
             if self.problem:
                 logger.info("%s: the input is back", self._source.name)
-                # What a stream sends while it is being opened is not lost, but comes in a burst.
-                lost += round((self._dialled - (self._last_block or self._dialled)) * sound.rate)
-            self.problem, self._last_block, played = None, time.monotonic(), True
+                lost_s += self._outage_s(sound)
+                self._pace = None
+            if self._pace:
+                lost_s += self._pace.arrive(now, lost_s + seconds, sound.skipped_s)
+            elif not self.unclocked:
+                self._pace = Pace(now, burst_s=sound.burst_s, queue=sound.queue)
+            self.problem, self._last_block, played = None, now, True
+            # A server may send a burst faster than real time, which is no overrun.
+            patience_s = None if lossless else seconds if self._source.url else 0
             for ring, columns in taps:
-                if lost:
+                if lost := round(lost_s * sound.rate):
                     ring.skip(lost)
-                # A server may send a burst faster than real time, which is no overrun.
-                patience_s = len(block) / sound.rate if self._source.url else 0
-                ring.write(block[:, columns].tobytes(), patience_s=None if lossless else patience_s)
+                ring.write(block[:, columns].tobytes(), patience_s=patience_s)
+            if self._source.url and self._pace and self._pace.given_up_s > _STALE_S:
+                raise StreamerError("the stream has fallen behind.")
         return played
+
+    def _outage_s(self, sound: Sound) -> float:
+        """How much sound there was between the last connection and this one."""
+        if sound.missed_s is not None:
+            return sound.missed_s
+        # What a stream sends while it is being opened is not lost, but comes in a burst.
+        return self._dialled - (self._last_block or self._dialled) + self.lag_s
 
     def _paced(self, sound: Sound) -> Iterator[Block]:
         """A recording in the blocks of a microphone, each when it would have been captured."""

@@ -13,8 +13,8 @@ import soxr
 
 from dsp.units import RATE
 from models.analyzer import Analyzer
-from models.model import load_model
 from streamer import subscribe
+from tests.fixed import fixed_model
 from tests.recordings import demo_line, write_audio
 from tests.streamer.rig import (
     Command,
@@ -52,7 +52,7 @@ def cards(tmp_path, monkeypatch):
     (tmp_path / "sound").write_bytes(soxr.resample(demo_line(4), RATE, 48000).tobytes())
     monkeypatch.setenv("FAKE_SOUND", str(tmp_path / "sound"))
     monkeypatch.setenv("FAKE_CARDS", str(tmp_path / "cards"))
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("fake_sound_card")))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("fake_sound_card")), prepend=":")
 
     def plug(*names):
         (tmp_path / "draft").write_text("\n".join(names))
@@ -80,7 +80,7 @@ def test_speech_reaches_a_subscriber_through_unplugging_and_stalls(microphone, c
         subprocess.run(["paplay", clip], check=True)
         event = expect(events, type="utterance")
         assert event.source == "microphone"
-        (sent,) = Analyzer(load_model()).feed(np.pad(demo_line(4), 2 * RATE))
+        (sent,) = Analyzer(fixed_model()).feed(np.pad(demo_line(4), 2 * RATE))
         assert event.end_s - event.start_s == pytest.approx(sent.end_s - sent.start_s, abs=0.2)
         assert event.voice.f0_hz == pytest.approx(sent.voice.f0_hz, rel=0.02)
         assert expect(node, type="utterance")["seq"] == event.seq
@@ -115,7 +115,7 @@ def test_without_a_microphone_listen_points_to_demo_and_input(cards):
 
 def test_a_missing_portaudio_is_named(tmp_path, monkeypatch):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     assert "libportaudio2" in refusal(quaver("devices"))
 
 

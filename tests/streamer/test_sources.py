@@ -1,7 +1,6 @@
 """Files, channels and streams, through the real analyzer of a node in this process."""
 
 import os
-import ssl
 import threading
 import time
 
@@ -10,50 +9,24 @@ import numpy as np
 import pytest
 
 from dsp.units import RATE
-from models.analyzer import Analyzer, analyze_file
+from models.analyzer import analyze_file
 from models.baseline import enroll
 from models.extractor import measure_file
-from models.model import load_model
-from streamer import subscribe
+from models.room.analyzer import RoomAnalyzer
 from streamer.client import Client
 from streamer.datadir import baseline_path, write_private
-from streamer.errors import StreamerError
 from streamer.net.urls import host_of
-from streamer.node import Node
-from streamer.settings import AlertSettings, ModelSettings, Settings
+from streamer.settings import AlertSettings, ModelSettings
 from streamer.settings.source import SourceSettings
 from streamer.sources import media, pump
-from streamer.sources.portaudio import Device, find_input
 from streamer.sources.ring import Ring
+from tests.fixed import fixed_model
 from tests.recordings import DEMO, DEMO_LINES, demo_line, write_audio
+from tests.streamer.listening import follow, node_of, play, spoken, states
 from tests.streamer.rig import eventually, expect, quaver, until
 from tests.streamer.streams import StreamServer, pcm, wav_header
 
 SHORT = 4  # a line of the demo that lasts 1.6 s
-
-
-def node_of(folder, *sources, fast=False, **more):
-    settings = Settings(data_dir=folder, publish="tcp://127.0.0.1:*", sources=list(sources), **more)
-    return Node(settings, fast=fast)
-
-
-def follow(node):
-    return subscribe(node.endpoint, since=0, periodic=False, notices=False)
-
-
-def play(folder, *sources, **more):
-    with node_of(folder, *sources, fast=True, **more) as node, follow(node) as events:
-        node.wait()
-        node.stop()
-        return until(events, seq=node.journal.last_seq)
-
-
-def spoken(events, source=None):
-    return [e for e in events if e.type == "utterance" and source in (None, e.source)]
-
-
-def states(events):
-    return [event.state for event in events if event.type == "status"]
 
 
 @pytest.fixture
@@ -64,7 +37,7 @@ def clip(tmp_path):
 
 def test_a_node_decides_what_analyze_decides(folder):
     events = play(folder, SourceSettings(name="a", file=DEMO))
-    readings = msgspec.to_builtins(list(analyze_file(DEMO, load_model())))
+    readings = msgspec.to_builtins(list(analyze_file(DEMO, fixed_model())))
     published = msgspec.to_builtins(spoken(events))
     assert [{key: event[key] for key in readings[0]} for event in published] == readings
     assert len(readings) == len(DEMO_LINES) and states(events) == ["listening", "stopped"]
@@ -100,7 +73,7 @@ def test_a_baseline_takes_effect_without_a_restart_and_a_damaged_one_stops_nothi
     write_audio(
         calm := tmp_path / "calm.wav", np.tile(np.concatenate([*map(demo_line, range(3))]), 3)
     )
-    model, path = load_model(), baseline_path(folder, "a")
+    model, path = fixed_model(), baseline_path(folder, "a")
     baseline = enroll(list(measure_file(calm, model.measurer)), model)
     write_private(path, b"{")
     with (
@@ -142,9 +115,9 @@ def test_a_minute_of_zeros_is_silent_and_alerts_until_sound_returns(folder):
     source = SourceSettings(name="a", file=DEMO, silent_alert_minutes=2)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pump, "open_input", lambda *_: Gated())
-        patch.setattr("streamer.analysis.listener.LOST_AFTER_S", 600)
+        patch.setattr("streamer.analysis.input_health.LOST_AFTER_S", 600)
         with node_of(folder, source, fast=True) as node, follow(node) as events:
-            eventually(lambda: node.rooms["a"].zeros_s > 54.9)
+            eventually(lambda: node.rooms["a"].dead_s > 54.9)
             assert states(until(events, seq=node.journal.last_seq or 1)) == ["listening"]
             stream.set()
             assert states(until(events, reason="silent", state="raised")) == ["silent"]
@@ -158,8 +131,7 @@ def test_a_pause_does_not_make_a_dead_microphone_look_well(folder, tmp_path):
     source = SourceSettings(name="a", file=path, loop=True, silent_alert_minutes=2)
     with node_of(folder, source) as node, follow(node) as events:
         expect(events, state="listening")
-        room = node.rooms["a"]
-        room.has_sounded, room.zeros_s = True, 120
+        node.listeners[0]._health._signal.seconds = 120
         expect(events, reason="silent", state="raised")
         node.monitor.pause("a", 1)
         assert states(until(events, state="listening")) == ["paused", "listening"]
@@ -182,7 +154,7 @@ def test_when_analysis_falls_behind_it_says_so_and_no_utterance_spans_the_gap(
 ):
     write_audio(path := tmp_path / "talk.wav", np.tile(demo_line(1)[9000:-9000], 3))
     monkeypatch.setattr(pump, "Ring", lambda: Ring(capacity_s=1))
-    feed, fed_s, go_on = Analyzer.feed, [0], threading.Event()
+    feed, fed_s, go_on = RoomAnalyzer.feed, [0], threading.Event()
 
     def stall(analyzer, samples):
         readings = feed(analyzer, samples)
@@ -192,7 +164,7 @@ def test_when_analysis_falls_behind_it_says_so_and_no_utterance_spans_the_gap(
                 go_on.wait()
         return readings
 
-    monkeypatch.setattr(Analyzer, "feed", stall)
+    monkeypatch.setattr(RoomAnalyzer, "feed", stall)
     with node_of(folder, SourceSettings(name="a", file=path)) as node, follow(node) as events:
         eventually(lambda: any(status.lag_s > 1.5 for status in node.monitor.state.sources))
         assert node.pumps[0].rings["a"].backlog_s <= 1
@@ -205,23 +177,25 @@ def test_when_analysis_falls_behind_it_says_so_and_no_utterance_spans_the_gap(
 
 
 def test_a_failing_analyzer_is_replaced(folder, clip, monkeypatch):
-    feed, failures = Analyzer.feed, [ZeroDivisionError("oh")]
+    feed, failures = RoomAnalyzer.feed, [ZeroDivisionError("oh")]
 
     def fail_once(analyzer, samples):
         if threading.current_thread().name.startswith("listener") and failures:
             raise failures.pop()
         return feed(analyzer, samples)
 
-    monkeypatch.setattr(Analyzer, "feed", fail_once)
+    monkeypatch.setattr(RoomAnalyzer, "feed", fail_once)
     seen = play(folder, SourceSettings(name="a", file=DEMO))
     assert states(seen) == ["input_lost", "listening", "stopped"]
+    failed = [e for e in seen if e.type == "alert" and e.reason == "analysis_failed"]
+    assert [alert.state for alert in failed] == ["raised", "cleared"] and "oh" in failed[0].detail
     assert spoken(seen)[-1].start_s == pytest.approx(DEMO_LINES[-1][0], abs=0.3)
 
 
 def test_nothing_is_analysed_while_paused_even_after_a_restart(folder, tmp_path, monkeypatch):
     write_audio(path := tmp_path / "talk.wav", demo_line(SHORT))
-    source, fed, feed = SourceSettings(name="a", file=path, loop=True), [], Analyzer.feed
-    monkeypatch.setattr(Analyzer, "feed", lambda *args: fed.append(1) or feed(*args))
+    source, fed, feed = SourceSettings(name="a", file=path, loop=True), [], RoomAnalyzer.feed
+    monkeypatch.setattr(RoomAnalyzer, "feed", lambda *args: fed.append(1) or feed(*args))
     with node_of(folder, source) as node, follow(node) as events:
         eventually(lambda: node.rooms["a"].f0_hz)
         Client(node.endpoint).pause("a")
@@ -275,25 +249,13 @@ def test_a_recording_on_a_web_server_ends_the_command_but_never_a_room(folder):
             eventually(lambda: node.rooms["a"].utterances > 1)
 
 
-def test_a_stream_with_an_unknown_certificate_is_refused(certificates, monkeypatch):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificates / "ours.pem", certificates / "ours.key")
-    with StreamServer(demo_line(SHORT), context) as server:
-        url = server.url("https", path="file.wav")
-        with pytest.raises(StreamerError, match="cannot open"):
-            media.open_url(url)
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificates / "ours.pem"))
-        with media.open_url(url) as sound:
-            assert sound.rate == RATE
-
-
 def test_a_jump_of_the_wall_clock_mid_utterance_changes_only_the_time(folder, clip, monkeypatch):
     with node_of(folder, SourceSettings(name="a", file=clip)) as node, follow(node) as events:
         began = expect(events, state="listening").time
         eventually(lambda: node.rooms["a"].f0_hz)
         monkeypatch.setattr(time, "time", lambda now=time.time: now() + 86400)
         event, stopped = until(events, state="stopped")
-    (reading,) = analyze_file(clip, load_model())
+    (reading,) = analyze_file(clip, fixed_model())
     assert (event.start_s, event.end_s, stopped.lost_samples) == (reading.start_s, reading.end_s, 0)
     assert (event.time - began).days == 1
 
@@ -303,19 +265,3 @@ def test_a_jump_of_the_wall_clock_mid_utterance_changes_only_the_time(folder, cl
 )
 def test_only_the_host_of_a_url_is_shown(url):
     assert host_of(url) in ("cam", "stream")
-
-
-def devices(*names):
-    return [Device(number, name, 2, 48000, False) for number, name in enumerate(names)]
-
-
-@pytest.mark.parametrize("name", ["jabra", "Jabra: USB Audio", "Jabra: USB Audio (hw:1,0)"])
-def test_a_microphone_is_found_by_name_under_another_index(name):
-    assert find_input(name, devices("HDA (hw:0,0)", "Jabra: USB Audio (hw:3,0)")).number == 1
-
-
-def test_twin_microphones_are_never_confused():
-    with pytest.raises(StreamerError, match="several microphones match"):
-        find_input("Jabra", devices("Jabra (hw:1,0)", "Jabra (hw:2,0)"))
-    with pytest.raises(StreamerError, match=r'no microphone matches .* Found: "Jabra \(hw:2,0\)"'):
-        find_input("Jabra (hw:1,0)", devices("Jabra (hw:2,0)"), has_twin=True)
