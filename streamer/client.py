@@ -4,10 +4,11 @@ import time
 from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 import zmq
+from msgspec.structs import replace
 
 from streamer.errors import NoAnswer, StreamerError
 from streamer.events import MALFORMED, Alert, Event, Status, decode, decode_known
@@ -41,7 +42,11 @@ class Client:
         return self._ask(protocol.GetState(), protocol.NodeState)
 
     def acknowledge(
-        self, target: str, by: str | None = None, outcome: Any = None, note: str | None = None
+        self,
+        target: str,
+        by: str | None = None,
+        outcome: str | None = None,
+        note: str | None = None,
     ) -> list[Alert]:
         """Answer the alert with this id, or all those of this source, and return them.
 
@@ -50,7 +55,11 @@ class Client:
         return self._ask(protocol.Acknowledge(target, by, outcome, note), list[Alert])
 
     def record_outcome(
-        self, alert_id: str, by: str | None = None, outcome: Any = None, note: str | None = None
+        self,
+        alert_id: str,
+        by: str | None = None,
+        outcome: str | None = None,
+        note: str | None = None,
     ) -> Alert:
         """Say what was found, at any time. What is left out stays; an empty note removes one."""
         return self._ask(protocol.RecordOutcome(alert_id, by, outcome, note), Alert)
@@ -99,10 +108,17 @@ class Client:
     def _ask(self, request: protocol.Request, reply: type[protocol.Reply]) -> protocol.Reply:
         deadline = time.monotonic() + self._timeout_s
         with self._connect(deadline) as socket:
-            socket.send(_encode(request))
+            socket.send(_encode(self._fitted(request)))
             if not socket.poll(_ms_until(deadline)):
                 raise NoAnswer(f"the node at {self._dialler.endpoint} did not answer in time.")
             return protocol.decode_reply(socket.recv(), reply)
+
+    def _fitted(self, request: protocol.Request) -> protocol.Request:
+        """Desks are upgraded first, and a node of 0.1.0 refuses a pause or resume with a name."""
+        is_older = self._status and not self._status.run_id
+        if is_older and isinstance(request, protocol.Pause | protocol.Resume):
+            return replace(request, by=None)
+        return request
 
     def _connect(self, deadline: float) -> zmq.Socket:
         if (known := self._status) and (socket := self._dial(known, time.monotonic() + _CONNECT_S)):

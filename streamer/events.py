@@ -5,7 +5,7 @@ holds the two equal. The format grows, so a field with a few known values takes 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal, get_args
@@ -180,10 +180,10 @@ class Alert(_Event, frozen=True, kw_only=True, tag="alert"):
 
 
 class Unknown(Struct, frozen=True, gc=False):
-    """A numbered event that this version cannot read. It holds its place in the order."""
+    """An event that this version cannot read. If numbered, it holds its place in the order."""
 
     node: str
-    seq: Seq
+    seq: Seq | None = None
 
 
 Event = Utterance | Status | Alert
@@ -194,12 +194,14 @@ _TIMES = re.compile(rb'("(?:time|[a-z]+_(?:at|since|until))":"[-0-9T:]{19})([.0-
 decode = msgspec.json.Decoder(Event).decode
 
 
-def decode_known(bodies: Iterable[bytes | msgspec.Raw]) -> list[Event]:
+def decode_known(
+    bodies: Iterable[bytes | msgspec.Raw], decoder: Callable[[Any], Any] = decode
+) -> list[Event]:
     """The events among these that this version can read."""
     events = []
     for body in bodies:
         with suppress(*MALFORMED):
-            events.append(decode(body))
+            events.append(decoder(body))
     return events
 
 

@@ -1,11 +1,14 @@
 """The names of nodes and sources, which stand in topics and in file names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from streamer.errors import StreamerError
 
 LONGEST_NAME = 64
 _LONGEST_BYTES = 200  # a file name holds 255
+
+Found = TypeVar("Found")
 
 
 def check_name(name: str) -> str:
@@ -30,6 +33,12 @@ def derive_name(text: str, taken: Iterable[str] = ()) -> str:
     used = set(taken)
     numbered = (f"{stem}-{number}" for number in range(2, len(used) + 2))
     return next(name for name in (stem, *numbered) if name not in used)
+
+
+def find_source(name: str, sources: Mapping[str, Found]) -> Found:
+    if name not in sources:
+        raise StreamerError(f'no source is named "{name}". {suggest(name, sources)}')
+    return sources[name]
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

@@ -2,13 +2,18 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, confirm
 
 from streamer.cli.options import ConfigOption, DataDirOption
-from streamer.errors import StreamerError
+from streamer.errors import LogInUse, StreamerError
+
+if TYPE_CHECKING:
+    from streamer.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -18,30 +23,31 @@ SourceArgument = Annotated[str, Argument(metavar="SOURCE", help="Its name, as in
 def export(
     source: SourceArgument, config: ConfigOption = None, data_dir: DataDirOption = None
 ) -> None:
-    """Print a source's events, daily summaries and baseline as JSON lines."""
+    """Print a source's events, daily summaries, baseline and room memory as JSON lines."""
     import msgspec
 
-    from streamer.datadir import baseline_path
     from streamer.events import MALFORMED
     from streamer.log.reader import LogReader
     from streamer.wellbeing.store import read_days
 
-    folder = _folder_holding(source, config, data_dir)
+    folder = _settings_holding(source, config, data_dir).data_dir
     write, encode = sys.stdout.buffer.write, msgspec.json.encode
-    damaged = 0
+    unreadable = 0
     for body in LogReader(folder).of_source(source):
         write(body + b"\n" if body else b"")
-        damaged += not body
+        unreadable += not body
+    damaged = [f"{unreadable} damaged event(s)"] if unreadable else []
     for day in read_days(folder, source):
         write(encode({"type": "day", **msgspec.to_builtins(day)}) + b"\n")
-    if (path := baseline_path(folder, source)).exists():
+    for kind, path in _files(folder, source).items():
         try:
-            baseline = msgspec.json.decode(path.read_bytes())
-        except MALFORMED as error:
-            raise StreamerError(f"the baseline {path} is damaged, and was left out.") from error
-        write(encode({"type": "baseline", "source": source, "baseline": baseline}) + b"\n")
+            content = msgspec.json.decode(path.read_bytes())
+        except MALFORMED:
+            damaged.append(f"the damaged {path}")
+        else:
+            write(encode({"type": kind, "source": source, kind: content}) + b"\n")
     if damaged:
-        raise StreamerError(f"{damaged} damaged event(s) were left out.")
+        raise StreamerError(f"this leaves out {' and '.join(damaged)}.")
 
 
 def erase(
@@ -50,40 +56,75 @@ def erase(
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Delete a source's events, daily summaries and baseline for good."""
-    from streamer.datadir import baseline_path
+    """Delete all that is held on a source, as when a resident leaves. The node may be running."""
     from streamer.log import removal
     from streamer.wellbeing.store import erase_days
 
-    folder = _folder_holding(source, config, data_dir)
+    settings = _settings_holding(source, config, data_dir)
+    folder = settings.data_dir
     if not yes:
         confirm(f'Erase all that {folder} holds on "{source}"?', abort=True, err=True)
-    events = removal.erase(folder, source)
-    days = erase_days(folder, source)
-    baseline_path(folder, source).unlink(missing_ok=True)
-    logger.info("erased %d events and %d days of %s, and any baseline", events, days, source)
+    with _forgetting(settings, source):
+        events = removal.erase(folder, source)
+        days = erase_days(folder, source)
+        for path in _files(folder, source).values():
+            path.unlink(missing_ok=True)
+    removal.scrub(folder)
+    logger.info(
+        "erased %d events and %d days of %s, and all that was learnt of it", events, days, source
+    )
     if damaged := sorted(path.name for path in folder.glob("*.damaged-*")):
         raise StreamerError(
             f"damaged files in {folder} may still hold its data. Delete them: {', '.join(damaged)}"
         )
 
 
-def _folder_holding(source: str, config: Path | None, data_dir: Path | None) -> Path:
-    """The data folder, once it is sure that the name is no slip of the finger."""
-    from streamer.datadir import baseline_path
+@contextmanager
+def _forgetting(settings: "Settings", source: str) -> Iterator[None]:
+    """Around the erasure of the files: open alerts and the like go, from memory too."""
+    from streamer.client import Client
+    from streamer.log.journal import Journal
+    from streamer.monitor.pauses import forget_pause
+
+    try:
+        journal = Journal(settings.data_dir)
+    except LogInUse:
+        # First so that nothing is written again, and last so that dashboards then reload.
+        client = Client(settings.local_endpoint(), data_dir=settings.data_dir, timeout_s=30)
+        client.forget(source)
+        yield
+        client.forget(source)
+    else:
+        with journal:
+            journal.forget(source)
+            if settings.sources and source not in [each.name for each in settings.sources]:
+                forget_pause(journal, source)
+            yield
+
+
+def _files(folder: Path, source: str) -> dict[str, Path]:
+    """Those that a source has to itself, by the `type` under which they are exported."""
+    from streamer.datadir import baseline_path, memory_path
+
+    paths = {"baseline": baseline_path(folder, source), "memory": memory_path(folder, source)}
+    return {kind: path for kind, path in paths.items() if path.exists()}
+
+
+def _settings_holding(source: str, config: Path | None, data_dir: Path | None) -> "Settings":
+    """The settings, once it is sure that the name is no slip of the finger."""
     from streamer.log.reader import LogReader
     from streamer.names import check_name, suggest
     from streamer.settings import load_settings
     from streamer.wellbeing.store import read_days
 
-    folder = load_settings(config, data_dir=data_dir).data_dir
-    if not folder.is_dir():
+    settings = load_settings(config, data_dir=data_dir)
+    if not (folder := settings.data_dir).is_dir():
         raise StreamerError(f"there is no data folder {folder}.")
-    known = LogReader(folder).sources()
-    if check_name(source) not in known and not baseline_path(folder, source).exists():
+    known = LogReader(folder).sources() | {source.name for source in settings.sources}
+    if check_name(source) not in known and not _files(folder, source):
         known |= {day.source for day in read_days(folder)}
         if source not in known:
             raise StreamerError(
                 f'{folder} holds nothing on "{source}". {suggest(source, sorted(known))}'
             )
-    return folder
+    return settings

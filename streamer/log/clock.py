@@ -15,7 +15,6 @@ class SteadyClock(Struct, frozen=True):
     """
 
     time: float  # Unix time
-    wall_time: float  # what the wall clock said at that moment
     least_lead_s: float | None = None  # of the wall clock, since the last catching up
     watched_s: float = 0  # since the last catching up
 
@@ -25,5 +24,5 @@ class SteadyClock(Struct, frozen=True):
         if self.least_lead_s is not None:
             lead_s = min(lead_s, self.least_lead_s)
         if watched_s >= PROOF_S:
-            return type(self)(time + lead_s, wall_time)
-        return type(self)(time, wall_time, lead_s, watched_s)
+            return type(self)(time + lead_s)
+        return type(self)(time, lead_s, watched_s)

@@ -35,7 +35,6 @@ class Journal:
         make_private_folder(data_dir)
         self.data_dir = data_dir
         self.fault: str | None = None  # why nothing can be committed just now
-        self.damage: str | None = None  # what was found, until someone has been told
         self.grown = threading.Condition()
         self._path = log_path(data_dir)
         self._lock_file = LockFile(data_dir)
@@ -113,7 +112,14 @@ class Journal:
             told = self.recall("damaged spans", set[int]) or set()
             if seq // _DAMAGE_SPAN not in told:
                 self.note("damaged spans", sorted({*told, seq // _DAMAGE_SPAN}))
-                self.damage = self.damage or f"some events in {self._path.name} cannot be read."
+                self._note_damage(f"some events in {self._path.name} cannot be read.")
+
+    def take_damage(self) -> str | None:
+        """What damage has been found since the last call."""
+        with self.grown:
+            damage = self.recall("damage", str)
+            self.note("damage", None)
+        return damage
 
     def close(self) -> None:
         self._note_clock()
@@ -135,22 +141,22 @@ class Journal:
         except sqlite3.Error as error:
             if not is_damage(error):
                 raise StreamerError(f"cannot open the log {self._path}: {error}") from error
+            self._notes, stored_seq = Notes({}, self._lock_file.notes), 0
             self._put_aside(error)
-            stored_seq, stored = 0, {}
-        self._notes = Notes(stored, self._lock_file.notes)
+        else:
+            self._notes = Notes(stored, self._lock_file.notes)
         stored_seq = max(stored_seq, self.recall(EXPIRED_NOTE, int) or 0)
         self.last_seq = max(stored_seq, self._lock_file.last_seq)
         if stored_seq < self.last_seq and not self.recall("refusing", bool):
-            self.damage = self.damage or f"events {stored_seq + 1} to {self.last_seq} are missing."
+            self._note_damage(f"events {stored_seq + 1} to {self.last_seq} are missing.")
         elif self._notes.were_damaged:
-            self.damage = "its open alerts and pauses were restored from their copy."
+            self._note_damage("its open alerts and pauses were restored from their copy.")
         self.log_id = self.recall("log_id", str) or self._lock_file.log_id or os.urandom(8).hex()
         self.note("log_id", self.log_id)
         self._lock_file.write(self.log_id, self.last_seq)
 
-        clock = self.recall(CLOCK_NOTE, SteadyClock)
-        self.last_ran = clock.wall_time if clock else None  # Unix time, to within a minute
-        self._clock, self._clock_read = clock or SteadyClock(written, written), time.monotonic()
+        self._clock = self.recall(CLOCK_NOTE, SteadyClock) or SteadyClock(written)
+        self._clock_read = time.monotonic()
         self._note_clock()
 
     def _read_ends(self) -> tuple[int, Entries]:
@@ -161,6 +167,9 @@ class Journal:
             query = "SELECT CAST(key AS TEXT), CAST(source AS TEXT), CAST(value AS BLOB) FROM notes"
             notes = {str(key): (source, value) for key, source, value in connection.execute(query)}
             return connection.execute("SELECT max(seq) FROM events").fetchone()[0] or 0, notes
+
+    def _note_damage(self, detail: str) -> None:
+        self.note("damage", self.recall("damage", str) or detail)
 
     def _note_clock(self) -> None:
         elapsed_s, self._clock_read = time.monotonic() - self._clock_read, time.monotonic()
@@ -181,7 +190,6 @@ class Journal:
                 if not is_damage(error):
                     raise
                 self._put_aside(error)
-                self._notes.mark_all_unsaved()
                 self._write()
         except (sqlite3.Error, OSError, StreamerError) as error:
             if not self.fault:
@@ -236,8 +244,10 @@ class Journal:
         """An unattended node must go on, so it starts a new log and keeps the old for repair."""
         self._disconnect()
         aside = put_aside(self._path)
-        self.damage = f"it is kept as {aside.name}" if aside.exists() else "it was deleted."
-        logger.error("the log is damaged (%s), and a new one is begun: %s", error, self.damage)
+        detail = f"it is kept as {aside.name}" if aside.exists() else "it was deleted."
+        logger.error("the log is damaged (%s), and a new one is begun: %s", error, detail)
+        self._note_damage(detail)
+        self._notes.mark_all_unsaved()
 
     def _disconnect(self) -> None:
         if self._connection:

@@ -53,8 +53,6 @@ def expire(
 
 def erase(data_dir: Path, source: str) -> int:
     """Blank a source's events, keeping only their numbers, and count them."""
-    if not log_path(data_dir).exists():
-        return 0
     with _editing(data_dir) as connection:
         # Not by the index, which goes by type first: events of every type must go.
         query = "SELECT seq FROM events NOT INDEXED WHERE source = ?"
@@ -67,11 +65,15 @@ def erase(data_dir: Path, source: str) -> int:
                     seqs[start : start + _BATCH],
                 )
             time.sleep(_BREATHER_S)
-        # The write-ahead log holds old copies of the pages.
+    return len(seqs)
+
+
+def scrub(data_dir: Path) -> None:
+    """Empty the write-ahead log, which holds old copies of what has been erased."""
+    with _editing(data_dir) as connection:
         (busy, *_) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if busy:
         raise StreamerError("a reader is holding on to old copies of the events. Erase again.")
-    return len(seqs)
 
 
 @contextmanager

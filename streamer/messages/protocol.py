@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from streamer.errors import NotAllowed, StreamerError
-from streamer.events import MALFORMED, Alert, Outcome, Seq, Status, Time
+from streamer.events import MALFORMED, OUTCOMES, Alert, Seq, Status, Time
+from streamer.names import suggest
 
 LARGEST_REQUEST_BYTES = 4096
 LARGEST_REPLY_BYTES = 64_000_000
@@ -17,7 +18,6 @@ LONGEST_PAUSE_S = 366 * 86400
 LONGEST_NOTE = 500
 
 Name = Annotated[str, Meta(max_length=256)]
-Note = Annotated[str, Meta(max_length=LONGEST_NOTE)]
 Item = TypeVar("Item")
 Reply = TypeVar("Reply")
 
@@ -54,15 +54,15 @@ class Days(_Request, frozen=True, tag="days"):
 class Acknowledge(_Request, frozen=True, tag="acknowledge"):
     target: Name  # an alert's id, or a source
     by: Name | None = None
-    outcome: Outcome | None = None
-    note: Note | None = None
+    outcome: Name | None = None
+    note: str | None = None
 
 
 class RecordOutcome(_Request, frozen=True, tag="outcome"):
     alert_id: Name
     by: Name | None = None
-    outcome: Outcome | None = None
-    note: Note | None = None
+    outcome: Name | None = None
+    note: str | None = None
 
 
 class Pause(_Request, frozen=True, tag="pause"):
@@ -94,8 +94,9 @@ class Forget(_Request, frozen=True, tag="forget"):
     source: Name
 
 
+Query = Replay | History | Days
 Command = Acknowledge | RecordOutcome | Pause | Resume | SetSensitivity | TeachLoudspeaker
-Request = Replay | GetState | History | Days | Command | Forget
+Request = Query | GetState | Command | Forget
 
 
 class Page(Struct, Generic[Item], frozen=True):
@@ -119,6 +120,13 @@ class NodeState(Struct, frozen=True):
 class Refusal(Struct, frozen=True):
     error: str
     code: str  # malformed, not_allowed or failed
+
+
+def check_finding(outcome: str | None, note: str | None) -> None:
+    if outcome and outcome not in OUTCOMES:
+        raise StreamerError(f'"{outcome}" is not an outcome. {suggest(outcome, OUTCOMES)}')
+    if len(note or "") > LONGEST_NOTE:
+        raise StreamerError(f"a note has at most {LONGEST_NOTE} characters.")
 
 
 def check_pause(seconds: float | None) -> None:

@@ -64,7 +64,7 @@ class Alerts:
     ) -> None:
         """Keep an alert open for as long as a fault holds."""
         alert = self._open.get((source, reason, part))
-        if holds and not alert:
+        if holds and (not alert or (alert.policy.detail_is_news and detail != alert.detail)):
             self.raise_or_join(source, reason, part, detail=detail)
         elif alert and not holds:
             self.clear(alert)

@@ -78,12 +78,13 @@ class Monitor(threading.Thread):
         self, target: str, by: str, outcome: str | None = None, note: str | None = None
     ) -> list[Alert]:
         """Answer the alert with this id, or those of this source. A first answer stands."""
-        return self._await(lambda: self._sequencer.acknowledge(target, by, outcome, note))
+        return self._await(lambda: self._sequencer.answers.acknowledge(target, by, outcome, note))
 
     def record_outcome(
         self, alert_id: str, by: str, outcome: str | None = None, note: str | None = None
     ) -> Alert:
-        return self._await(lambda: self._sequencer.record_outcome(alert_id, by, outcome, note))
+        answers = self._sequencer.answers
+        return self._await(lambda: answers.record_outcome(alert_id, by, outcome, note))
 
     def pause(self, source: str, seconds: float | None, by: str | None = None) -> None:
         self._await(lambda: self._sequencer.pause(source, seconds, by))
@@ -158,8 +159,7 @@ class Monitor(threading.Thread):
                 future.set_result(result)
 
     def _publish(self) -> None:
-        events, self._sequencer.new_events = self._sequencer.new_events, []
-        if events:
+        if events := self._sequencer.take_events():
             for alert in (event for event in events if isinstance(event, Alert)):
                 for callback in self.on_alert:
                     callback(alert)

@@ -57,10 +57,9 @@ class Pauses:
         self.save()
 
     def end(self, source: str) -> None:
-        self._pauses.pop(source, None)
-        self._journal.note(f"pause {source}", None)
-        if source in self._rooms:
-            self._rooms[source].paused = self.is_off_hours(source)
+        self._pauses.pop(source)
+        forget_pause(self._journal, source)
+        self._rooms[source].paused = self.is_off_hours(source)
 
     def is_off_hours(self, source: str) -> bool:
         return not is_within(self._rooms[source].settings.hours, self._timezone)
@@ -97,3 +96,7 @@ class Pauses:
             left_s = None if pause.ends is None else max(0, pause.ends - now)
             note = _Note(source, left_s, pause.by, now - pause.began)
             self._journal.note(f"pause {source}", note)
+
+
+def forget_pause(journal: Journal, source: str) -> None:
+    journal.note(f"pause {source}", None)

@@ -2,38 +2,27 @@
 
 import os
 import time
-from collections import deque
 from typing import Any, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
 from streamer.errors import StreamerError
-from streamer.events import (
-    NODE_ITSELF,
-    OUTCOMES,
-    Action,
-    Alert,
-    Event,
-    State,
-    Status,
-    Utterance,
-    decode_known,
-    encode,
-    utc,
-)
+from streamer.events import NODE_ITSELF, Action, Alert, Event, State, Status, Utterance, utc
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
-from streamer.messages.protocol import LONGEST_NOTE, History, NodeState, check_pause
+from streamer.messages.protocol import NodeState, check_pause
 from streamer.messages.reasons import reason_of
 from streamer.monitor.alerts import Alerts
-from streamer.monitor.pauses import Pauses
+from streamer.monitor.answers import Answers
+from streamer.monitor.pauses import Pauses, forget_pause
 from streamer.monitor.source_faults import SourceFaults
 from streamer.monitor.source_state import Lesson, SourceState
-from streamer.names import suggest
+from streamer.names import find_source, suggest
 from streamer.settings import Settings
 from streamer.settings.source import Sensitivity
 
 STARTING = "it is starting."  # the detail of a source of which nothing is known yet
+_NOTE_RUNNING_S = 60
 
 Numbered = TypeVar("Numbered", Utterance, Status, Alert)
 
@@ -41,8 +30,10 @@ Numbered = TypeVar("Numbered", Utterance, Status, Alert)
 class Sequencer:
     def __init__(self, settings: Settings, journal: Journal, control_port: int | None) -> None:
         self.rooms = {source.name: SourceState(source) for source in settings.sources}
-        self.new_events: list[Event] = []
+        self._new_events: list[Event] = []
         self.alerts = Alerts(settings, journal, self._emit)
+        reader = LogReader(journal.data_dir, journal)
+        self.answers = Answers(self.alerts, self.rooms, reader, self._new_events)
         self._settings, self._journal = settings, journal
         self._seq = journal.last_seq
         self._run = {
@@ -54,7 +45,8 @@ class Sequencer:
         self._states: dict[str, State] = {}
         self._actions: dict[str, dict[str, Any]] = {}  # that a listener has yet to carry out
         self._utterance_seqs: dict[str, int] = {}
-        self._calls: deque[str] = deque(maxlen=10_000)  # ids whose `at_s` is of this run's sound
+        self._last_ran = journal.recall("ran", float)  # Unix time
+        self._ran_due = 0.0
         self._pauses = Pauses(journal, self.rooms, settings.timezone)
         self._faults = {
             name: SourceFaults(room, settings.alerts.input_lost_s)
@@ -76,44 +68,18 @@ class Sequencer:
     def call(self, source: str, reason: str, at_s: float) -> None:
         seq = self._utterance_seqs.get(source) if reason_of(reason).links_utterance else None
         alert = self.alerts.raise_or_join(source, reason, at_s=round(at_s, 2), utterance_seq=seq)
-        self._calls.append(alert.id)
+        self.answers.calls_of_this_run.append(alert.id)
 
     def change_state(self, source: str, state: State) -> None:
         if state != self._states.get(source):
             facts: dict[str, Any] = {}
-            if source not in self._states and self._journal.last_ran:
-                facts["unwatched_since"] = utc(self._journal.last_ran)
+            if source not in self._states and self._last_ran:
+                facts["unwatched_since"] = utc(self._last_ran)
             self._states[source] = state
             if (state == "paused") == self.rooms[source].paused:
                 facts |= self._actions.pop(source, {})
             self._emit(self._status(source, **facts))
             self._judge(source)
-
-    def acknowledge(
-        self, target: str, by: str, outcome: str | None = None, note: str | None = None
-    ) -> list[Alert]:
-        alerts = [alert for alert in self.alerts.open() if alert.source == target]
-        if not alerts and target not in self.rooms:
-            return [self.record_outcome(target, by, outcome, note)]
-        # What was found in a room is about its calls, or else about the last one answered.
-        found = [alert for alert in alerts if alert.is_call]
-        if not found and (outcome or (note and not alerts)):
-            if not (last := self._latest(target, b'"category":"call"')):
-                raise StreamerError(f'"{target}" has had no call to say that of.')
-            found = [last]
-        found = found or alerts
-        answered = [self._answer(alert, by, outcome, note) for alert in found]
-        return answered + [self._answer(alert, by) for alert in alerts if alert not in found]
-
-    def record_outcome(
-        self, alert_id: str, by: str, outcome: str | None, note: str | None
-    ) -> Alert:
-        alerts = (alert for alert in self.alerts.open() if alert.id == alert_id)
-        if alert := next(alerts, None) or self._latest(None, encode({"id": alert_id})[1:-1]):
-            return self._answer(alert, by, outcome, note)
-        raise StreamerError(
-            f'"{alert_id}" is neither an alert nor a source. {suggest(alert_id, self.rooms)}'
-        )
 
     def pause(self, source: str, seconds: float | None, by: str | None = None) -> None:
         check_pause(seconds)
@@ -122,7 +88,7 @@ class Sequencer:
         self._announce(source, "pause", by)
 
     def resume(self, source: str, by: str | None = None) -> None:
-        room = self._room(source)
+        room = find_source(source, self.rooms)
         if source in self._pauses:
             self._pauses.end(source)
             self._announce(source, "resume", by)
@@ -134,7 +100,7 @@ class Sequencer:
             )
 
     def set_sensitivity(self, source: str, level: str, by: str) -> None:
-        room, levels = self._room(source), get_args(Sensitivity)
+        room, levels = find_source(source, self.rooms), get_args(Sensitivity)
         if level not in levels:
             raise StreamerError(f'"{level}" is not a sensitivity. {suggest(level, levels)}')
         if level != room.sensitivity:
@@ -155,7 +121,7 @@ class Sequencer:
         if room := self.rooms.get(source):
             room.sensitivity = room.settings.sensitivity
         else:
-            self._pauses.end(source)
+            forget_pause(self._journal, source)
         self._utterance_seqs.pop(source, None)
         self._journal.forget(source)
 
@@ -171,16 +137,24 @@ class Sequencer:
             self.alerts.track(source, "long_pause", is_long, f"{by} paused it." if by else None)
         fault = self._journal.fault
         self.alerts.track(NODE_ITSELF, "disk_full", fault is not None, fault)
-        if damage := self._journal.damage:
-            self._journal.damage = None
+        if damage := self._journal.take_damage():
             self.alerts.track(NODE_ITSELF, "log_damaged", True, damage)
         self.alerts.remind_due()
+        if time.monotonic() >= self._ran_due:
+            self._note_running()
 
     def stop(self) -> None:
         for source in self.rooms:
             self._judge(source)
             self.change_state(source, "stopped")
         self._pauses.save()
+        self._note_running()
+
+    def take_events(self) -> list[Event]:
+        """Those numbered since the last call."""
+        events = self._new_events.copy()
+        self._new_events.clear()
+        return events
 
     def snapshot(self) -> NodeState:
         erasures = self._journal.erasures
@@ -190,29 +164,10 @@ class Sequencer:
             self._settings.node, self._seq, statuses, self.alerts.open(), erasures=erasures
         )
 
-    def _answer(
-        self, alert: Alert, by: str, outcome: str | None = None, note: str | None = None
-    ) -> Alert:
-        if outcome and outcome not in OUTCOMES:
-            raise StreamerError(f'"{outcome}" is not an outcome. {suggest(outcome, OUTCOMES)}')
-        if len(note or "") > LONGEST_NOTE:
-            raise StreamerError(f"a note has at most {LONGEST_NOTE} characters.")
-        if outcome == "television" and alert.outcome != outcome and alert.id in self._calls:
-            self.rooms[alert.source].lessons.put(Lesson(at_s=alert.at_s))
-        return self.alerts.answer(alert, by, outcome, note)
-
-    def _latest(self, source: str | None, containing: bytes) -> Alert | None:
-        """The last alert event with this in its JSON."""
-        for event in reversed(self.new_events):
-            if (
-                isinstance(event, Alert)
-                and source in (None, event.source)
-                and containing in encode(event)
-            ):
-                return event
-        reader = LogReader(self._journal.data_dir, self._journal)
-        bodies = reader.bodies(History("alert", source, limit=1), containing)
-        return next((event for event in decode_known(bodies) if isinstance(event, Alert)), None)
+    def _note_running(self) -> None:
+        """After a power cut, this is what tells how long the rooms were unwatched."""
+        self._journal.note("ran", time.time())
+        self._ran_due = time.monotonic() + _NOTE_RUNNING_S
 
     def _announce(self, source: str, action: Action, by: str | None) -> None:
         """Publish who did what: now, or with the change of state that the listener will make."""
@@ -220,7 +175,7 @@ class Sequencer:
         changes_state = (state == "paused") != self.rooms[source].paused and state != "stopped"
         if action in ("pause", "resume"):
             self._actions.pop(source, None)
-            if changes_state:
+            if changes_state or state is None:
                 self._actions[source] = {"action": action, "by": by}
                 return
         self._emit(self._status(source, action=action, by=by))
@@ -258,18 +213,13 @@ class Sequencer:
             return "paused"
         return "input_lost" if self.alerts.is_open(source, "input_lost") else "stopped"
 
-    def _room(self, source: str) -> SourceState:
-        if source not in self.rooms:
-            raise StreamerError(f'no source is named "{source}". {suggest(source, self.rooms)}')
-        return self.rooms[source]
-
     def _running(self, source: str, verb: str) -> SourceState:
         if self._states.get(source) == "stopped":
             raise StreamerError(f'"{source}" has stopped, so there is nothing to {verb}.')
-        return self._room(source)
+        return find_source(source, self.rooms)
 
     def _emit(self, event: Numbered) -> Numbered:
         self._seq += 1
         event = replace(event, node=self._settings.node, seq=self._seq)
-        self.new_events.append(event)
+        self._new_events.append(event)
         return event

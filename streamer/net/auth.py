@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import socket as sockets
 import threading
 import time
@@ -15,11 +16,13 @@ from streamer.datadir.keys import Grant, Keyring
 from streamer.errors import StreamerError
 from streamer.messages.protocol import LARGEST_REQUEST_BYTES
 from streamer.net.endpoints import Endpoint
+from streamer.net.local_user import peer_user
 from streamer.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 LOCAL_USER = Grant("local", control=True)
+OTHER_USER = Grant("another user", control=False)
 
 
 class Guard:
@@ -60,17 +63,21 @@ class Guard:
             socket.zap_enforce_domain = True  # admit nobody, should the authenticator die
         return socket
 
-    def grant(self, user_id: str | bytes) -> Grant | None:
-        """What the holder of a public key, in Z85, may do at this moment."""
-        if not self._own:
-            return LOCAL_USER
-        key = z85.decode(user_id).hex()
-        self.revocations()
-        return LOCAL_USER if key == self._own.public else self._allowed.get(key)
+    def grant(self, frame: zmq.Frame) -> Grant | None:
+        """What the sender may do at this moment."""
+        if self._own:
+            return self._grant_of_key(str(frame.get("User-Id")))
+        # Root could read the node's key, so refusing it would protect nothing.
+        is_own = peer_user(int(frame.get(zmq.SRCFD))) in (os.geteuid(), 0)
+        return LOCAL_USER if is_own else OTHER_USER
 
     def callback(self, _domain: str, key: bytes) -> bool:
         """pyzmq's authenticator calls this at each connection."""
-        return self.grant(key) is not None
+        return self._grant_of_key(key) is not None
+
+    @property
+    def uses_keys(self) -> bool:
+        return self._own is not None
 
     def revocations(self) -> int:
         """Reread the allow-list if it has changed, and count the times that it has shrunk."""
@@ -89,6 +96,11 @@ class Guard:
         if self._authenticator:
             self._authenticator.stop()
         self._context.destroy()
+
+    def _grant_of_key(self, z85_key: str | bytes) -> Grant | None:
+        key = z85.decode(z85_key).hex()
+        self.revocations()
+        return LOCAL_USER if self._own and key == self._own.public else self._allowed.get(key)
 
     def _file_stamp(self) -> tuple[int, ...]:
         try:

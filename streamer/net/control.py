@@ -15,7 +15,7 @@ from streamer.events import MALFORMED, encode
 from streamer.log.reader import LogReader
 from streamer.messages import protocol
 from streamer.messages.protocol import Refusal
-from streamer.net.auth import LOCAL_USER, Guard, bind
+from streamer.net.auth import LOCAL_USER, OTHER_USER, Guard, bind
 from streamer.net.endpoints import Endpoint
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MOST_FRAMES = 3  # the sender's address, the empty one that a REQ socket adds, and the request
+_ONLY_KEY = "this key may only read. On the node, allow it with `quaver keys allow --control`."
+_ONLY_USER = (
+    "this user may only read. Give the command as the user that runs the node, or set "
+    "`keys = true` and allow this user's key with `quaver keys allow --control`."
+)
 
 _decode = msgspec.json.Decoder(protocol.Request).decode
 
@@ -70,18 +75,18 @@ class ControlServer:
 
     def _answer(self, frame: zmq.Frame) -> bytes:
         try:
-            grant = self._guard.grant(
-                str(frame.get("User-Id")) if self._socket.curve_server else ""
-            )
-            if grant is None:
-                return encode(Refusal("this key is not allowed.", "not_allowed"))
             try:
                 request = _decode(frame.bytes)
             except MALFORMED as error:
                 return encode(Refusal(f"malformed request: {error}", "malformed"))
+            # Without keys anyone on the machine may read, and finding the user takes a while.
+            is_free = isinstance(request, protocol.Query) and not self._guard.uses_keys
+            if not (grant := OTHER_USER if is_free else self._guard.grant(frame)):
+                return encode(Refusal("this key is not allowed.", "not_allowed"))
             if isinstance(request, protocol.Command) and not grant.control:
-                advice = "On the node, allow it with `quaver keys allow --control`."
-                return encode(Refusal(f"this key may only read. {advice}", "not_allowed"))
+                return encode(
+                    Refusal(_ONLY_USER if grant is OTHER_USER else _ONLY_KEY, "not_allowed")
+                )
             return self._carry_out(request, grant)
         except StreamerError as error:
             return encode(Refusal(str(error), "failed"))

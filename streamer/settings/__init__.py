@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from streamer.datadir import default_data_dir
 from streamer.datadir.address import read_address
 from streamer.errors import StreamerError
-from streamer.names import check_name, closest, derive_name, suggest
+from streamer.names import check_name, closest, derive_name, find_source
 from streamer.net.endpoints import DEFAULT_ENDPOINT, Endpoint
 from streamer.net.endpoints import is_loopback as is_loopback
 from streamer.net.urls import check_url as check_url
@@ -88,10 +88,7 @@ class Settings(Table, frozen=True):
         return str(Endpoint.parse(self.publish).reachable())
 
     def source(self, name: str) -> SourceSettings:
-        sources = {source.name: source for source in self.sources}
-        if name not in sources:
-            raise StreamerError(f'no source is named "{name}". {suggest(name, sources)}')
-        return sources[name]
+        return find_source(name, {source.name: source for source in self.sources})
 
 
 def _zone(name: str | None) -> None:

@@ -2,12 +2,13 @@
 
 import logging
 import time
+from contextlib import suppress
 
 import msgspec
 import zmq
 
 from streamer.errors import StreamerError
-from streamer.events import MALFORMED, Event, Status, decode
+from streamer.events import MALFORMED, Event, Status, Unknown, decode, decode_known
 from streamer.messages.notices import Gap, Link, Notice
 from streamer.messages.protocol import Page, Replay, decode_reply
 from streamer.net.connect import Dialler
@@ -19,6 +20,8 @@ REPLY_S = 3.0
 REPLAY_TRIES = 3
 _OVERLAP_S = 0.2  # of an old link and a new, so that no event falls between them
 _BURST = 1000  # messages read from one node before the others get their turn
+
+_decode_replayed = msgspec.json.Decoder(Event | Gap).decode
 
 
 class Feed:
@@ -54,13 +57,10 @@ class Feed:
         items: list[Event | Notice] = []
         for _ in range(_BURST):
             try:
-                event = decode(self._events.recv_multipart(zmq.NOBLOCK)[-1])
+                event = self._decode(self._events.recv_multipart(zmq.NOBLOCK)[-1])
             except zmq.Again:
                 break
-            except MALFORMED as error:
-                if not self._warned:
-                    logger.warning("skipping what %s sends: %s", self.dialler.endpoint, error)
-                self._warned = True
+            if event is None:
                 continue
             self.node, self._heard = event.node, time.monotonic()
             if self._quiet:
@@ -73,6 +73,21 @@ class Feed:
                 self._status = event
             items += self._sequence.live(event)
         return items
+
+    def _decode(self, body: bytes) -> Event | Unknown | None:
+        try:
+            return decode(body)
+        except MALFORMED as error:
+            if not self._warned:
+                logger.warning(
+                    "skipping what this version cannot read from %s: %s",
+                    self.dialler.endpoint,
+                    error,
+                )
+            self._warned = True
+        with suppress(*MALFORMED):
+            return msgspec.json.decode(body, type=Unknown)
+        return None
 
     def _read_replay(self) -> list[Event | Gap]:
         items: list[Event | Gap] = []
@@ -97,7 +112,9 @@ class Feed:
     def _reply(self, socket: zmq.Socket) -> Page[Event | Gap] | None:
         try:
             if socket.poll(0):
-                return decode_reply(socket.recv_multipart()[-1], Page[Event | Gap])
+                page = decode_reply(socket.recv_multipart()[-1], Page[msgspec.Raw])
+                items: list[Event | Gap] = [*decode_known(page.items, _decode_replayed)]
+                return Page(items, page.through, page.last_seq, page.log_id)
         except StreamerError as error:
             logger.warning("cannot replay from %s: %s", self.dialler.endpoint, error)
         return None

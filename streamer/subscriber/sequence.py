@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from streamer.events import Event, Status
+from streamer.events import Event, Status, Unknown
 from streamer.messages.notices import Gap
 from streamer.messages.protocol import Page, Replay
 
@@ -13,16 +13,18 @@ class Sequence:
     def __init__(self, since: int | None) -> None:
         self.cursor = since  # the last `seq` handed on
         self._log_id: str | None = None
+        self._periodic: Status | None = None
         self._in_doubt = False  # numbers have gone back, and the next periodic status will say why
-        self._held: deque[Event] = deque(maxlen=_MOST_HELD)
+        self._held: deque[Event | Unknown] = deque(maxlen=_MOST_HELD)
 
-    def live(self, event: Event) -> list[Event | Gap]:
+    def live(self, event: Event | Unknown) -> list[Event | Gap]:
         """Take an event as published; return those that can now be handed on."""
-        if isinstance(event, Status) and event.seq is None:
-            if event.last_seq is None or event.log_id is None:
-                return []  # malformed: it has no place in the order
-            self._recognise(event.log_id)
-            self._in_doubt = False
+        if event.seq is None:
+            if not isinstance(event, Status) or event.last_seq is None or event.log_id is None:
+                return []  # it has no place in the order
+            if self._recognise(event.log_id):
+                self._rewind_if_restored(event)
+            self._periodic, self._in_doubt = event, False
         elif self.cursor is not None and _preceding(event) < self.cursor:
             self._in_doubt = True
         self._held.append(event)
@@ -60,6 +62,14 @@ class Sequence:
         self._held.clear()
         return False
 
+    def _rewind_if_restored(self, status: Status) -> None:
+        """A log restored from a backup gives new events numbers that have been handed on."""
+        known, first_seq = self._periodic, status.first_seq
+        if not (known and first_seq and self.cursor) or known.run_id == status.run_id:
+            return
+        if first_seq <= (known.last_seq or 0):
+            self.cursor = min(self.cursor, first_seq - 1)
+
     def _release(self) -> list[Event | Gap]:
         ready: list[Event | Gap] = []
         while self._held and not self._in_doubt:
@@ -70,14 +80,16 @@ class Sequence:
             if event.seq is None:
                 # Lower than the cursor only if the log was restored from a backup.
                 self.cursor = preceding
-                ready.append(event)
             elif self.cursor is None or event.seq > self.cursor:
                 self.cursor = event.seq
+            else:
+                continue
+            if not isinstance(event, Unknown):
                 ready.append(event)
         return ready
 
 
-def _preceding(event: Event) -> int:
+def _preceding(event: Event | Unknown) -> int:
     """The last `seq` that was published before this event."""
     if isinstance(event, Status) and event.seq is None:
         return event.last_seq or 0

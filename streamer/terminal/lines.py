@@ -16,12 +16,20 @@ _COLUMNS = [
 ]
 _CSV_FIELDS = """type node source seq time start_s end_s model fear.probability fear.detected
     fear.reliability deception.probability deception.detected deception.reliability fused.level
-    emotion.label voice.f0_hz voice.level_db voice.snr_db voice.flags state id reason by detail"""
+    emotion.label voice.f0_hz voice.level_db voice.snr_db voice.flags state id reason by detail
+    origin category cause summary at_s outcome note action sensitivity"""
 _GAPS = {
     "erased": "were erased",
     "expired": "are past the node's retention",
     "lost": "were lost by the node",
     "unreachable": "cannot be fetched: the node's control port does not answer",
+}
+_CAUSES = {"more": "raised again", "reminder": "still open", "escalated": "escalated"}
+_ACTIONS = {
+    "pause": "paused",
+    "resume": "resumed",
+    "teach": "taught its television",
+    "forget": "made to forget its television",
 }
 
 
@@ -64,20 +72,44 @@ def describe(item: Event | Notice) -> str:
     if isinstance(item, Utterance):
         return _describe_utterance(item)
     if isinstance(item, Alert):
-        state = "raised again" if item.state == "raised" and item.repeat else item.state
-        by = f" by {item.by}" if item.state == "acknowledged" else ""
-        detail = f": {item.detail}" if item.detail and item.state == "raised" else ""
-        return f"ALERT {item.id} {item.reason.replace('_', ' ')}, {state}{by}{detail}"
+        return _describe_alert(item)
     if isinstance(item, Status):
-        until = f" until {_local(item.paused_until):%a %H:%M}" if item.paused_until else ""
-        return item.state.replace("_", " ") + until + (f": {item.detail}" if item.detail else "")
+        return _describe_status(item)
     if isinstance(item, Gap):
-        return f"events {item.first_seq} to {item.last_seq} {_GAPS[item.reason]}"
+        fate = _GAPS.get(item.reason, f"cannot be had ({item.reason})")
+        return f"events {item.first_seq} to {item.last_seq} {fate}"
     return f"{item.endpoint} " + ("has gone QUIET" if item.state == "quiet" else "is heard now")
 
 
 def _local(time: datetime) -> datetime:
     return time.astimezone() if 1970 <= time.year < 9999 else time  # the system cannot do others
+
+
+def _describe_alert(alert: Alert) -> str:
+    title = f"ALERT {alert.id} {alert.reason.replace('_', ' ')}"
+    if alert.state == "raised":
+        news = " ".join(filter(None, [alert.summary, alert.detail and f"({alert.detail})"]))
+        return f"{title}, {_CAUSES.get(alert.cause or '', 'raised')}: {news}"
+    answer = f" by {alert.by}" if alert.state == "acknowledged" else ""
+    if answer and alert.answered_at:
+        answer += f" at {_local(alert.answered_at):%H:%M:%S}"
+    found = ", ".join(filter(None, [alert.outcome, alert.note and f'"{alert.note}"']))
+    return f"{title}, {alert.state}{answer}" + (f": {found}" if found else "")
+
+
+def _describe_status(status: Status) -> str:
+    text = status.state.replace("_", " ")
+    if status.off_hours:
+        text += " outside its hours"
+    if status.paused_until:
+        text += f" until {_local(status.paused_until):%a %H:%M}"
+    if status.action == "sensitivity":
+        text += f", sensitivity set to {status.sensitivity}"
+    elif status.action and _ACTIONS.get(status.action) != status.state:
+        text += f", {_ACTIONS.get(status.action, status.action)}"
+    if status.by:
+        text += f" by {status.by}"
+    return text + (f": {status.detail}" if status.detail else "")
 
 
 def _describe_utterance(event: Utterance) -> str:
@@ -87,6 +119,9 @@ def _describe_utterance(event: Utterance) -> str:
         f"{'FEAR' if event.fear.detected else 'fear'} {event.fear.probability:.2f}",
         f"emotion {event.emotion.label:7}",
     ]
+    if event.origin != "room":
+        parts.append(f"from a {event.origin}")
+    parts += [f"{name} {head.label}" for name, head in (event.heads or {}).items()]
     if event.fused:
         parts.append(f"fused {event.fused.level:4}")
     if score := event.deception:

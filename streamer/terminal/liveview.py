@@ -69,17 +69,19 @@ class LiveView:
         share = 0 if level_db is None else 1 - level_db / METER_FLOOR_DB
         cells = min(METER_CELLS, max(0, round(METER_CELLS * share)))
         full, empty = "#." if self._console.options.ascii_only else "█·"
-        troubles = [
+        remarks = [
+            "television on" if status.loudspeaker_on else "",
+            "outside its hours" if status.off_hours else "",
             f"{status.lag_s:.0f} s behind" if status.lag_s >= 1 else "",
             f"{status.lost_samples:,} samples lost" if status.lost_samples else "",
         ]
         return [
-            _text(status.source, "bold"),
+            _text(status.display_name or status.source, "bold"),
             Text(status.state.replace("_", " "), _STATE_STYLES.get(status.state, "")),
             Text.assemble((full * cells, "cyan"), (empty * (METER_CELLS - cells), "dim")),
             Text("" if level_db is None else f"{level_db:4.0f}"),
             Text(f"{room.f0_hz:4.0f} Hz" if room.f0_hz else " " * 7),
-            Text(", ".join(filter(None, troubles)), "yellow"),
+            Text(", ".join(filter(None, remarks)), "yellow"),
         ]
 
 
@@ -96,11 +98,12 @@ def _utterances(latest: list[Utterance]) -> list[RenderableType]:
             f"{event.end_s - event.start_s:.1f} s",
             f"{event.voice.f0_hz:.0f} Hz",
             f"{'! ' * event.fear.detected}{event.fear.probability:.2f}",
-            event.emotion.label,
+            event.emotion.label if event.origin == "room" else "(TV)",
         ]
         if event.deception and event.fused:
             cells += [f"{event.deception.probability:.2f}", event.fused.level]
-        table.add_row(*map(_text, cells), style="bold red" if event.fear.detected else "")
+        style = "dim" if event.origin != "room" else "bold red" if event.fear.detected else ""
+        table.add_row(*map(_text, cells), style=style)
     if not weak:
         return [table]
     note = f"* A voice is weak evidence of lying: reliability {weak.reliability:.2f}, chance 0.50."
