@@ -1,5 +1,6 @@
 """Tells a live microphone from one whose samples hold nothing of the room."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -11,6 +12,7 @@ REPEATED = "one buffer over and over"
 
 _PIECE_S = 0.25
 _LAST_BIT = 0.9 / 32768  # standard deviation, -91 dB: above 16-bit noise of one step either way
+_CLEAR_SWING = 10 * _LAST_BIT
 _FEWEST_LEVELS = 4  # a coarser converter's last bit is louder, but has no more levels
 _PROBE_S = 0.05
 _LONGEST_BUFFER_S = 2.0
@@ -71,11 +73,11 @@ class DeadSignal:
 def _is_flat(piece: Block) -> bool:
     """Whether no channel has more than its last bit of noise."""
     for channel in piece.T:
-        if len(set(channel[:: len(channel) // 32 + 1].tolist())) < _FEWEST_LEVELS:
-            channel = np.nan_to_num(channel)
-            if len(np.unique(channel)) < _FEWEST_LEVELS:
-                continue
-        with np.errstate(all="ignore"):
-            if not channel.std(dtype=float) <= _LAST_BIT:
-                return False
+        # A few of its samples show most live channels to be so, at a fraction of the cost.
+        some = channel[:: len(channel) // 32 + 1].tolist()
+        if len(set(some)) >= _FEWEST_LEVELS and _CLEAR_SWING < max(some) - min(some) < math.inf:
+            return False
+        finite = np.nan_to_num(channel, posinf=0, neginf=0)
+        if finite.std(dtype=float) > _LAST_BIT and len(np.unique(finite)) >= _FEWEST_LEVELS:
+            return False
     return True

@@ -66,9 +66,11 @@ class _Handler(socketserver.StreamRequestHandler):
             block = self.server.samples.take(
                 range(number * BLOCK, (number + 1) * BLOCK), mode="wrap"
             )
-            self.wfile.write(pack(number, block))
+            if number % self.server.one_block_in == 0:
+                self.wfile.write(pack(number, block))
             number += 1
-            time.sleep(max(0, began + number * BLOCK / RATE - time.monotonic()))
+            self.server.elapsed_s = number * BLOCK / RATE / self.server.speed
+            time.sleep(max(0, began + self.server.elapsed_s - time.monotonic()))
         while self.server.mode == "hung":
             time.sleep(0.02)
 
@@ -82,6 +84,8 @@ class StreamServer(socketserver.ThreadingTCPServer):
     """Repeats the samples in real time while `mode` is "up", and not while "down" or "hung"."""
 
     daemon_threads = True
+    speed = one_block_in = 1  # for a stream that is slow, or lacks some of its sound
+    elapsed_s = 0
 
     def __init__(self, samples, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
