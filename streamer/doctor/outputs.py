@@ -1,24 +1,26 @@
 """Checks of the outputs. They connect as the node would, but a test alert would page someone."""
 
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec.structs import asdict
 
+from streamer.datadir.address import read_address
 from streamer.doctor.finding import Finding
 from streamer.errors import StreamerError, import_extra
+from streamer.events import NODE_ITSELF, SCHEMA, encode
 from streamer.net.endpoints import is_loopback
 from streamer.net.urls import host_of
-from streamer.outputs.mqtt import broker_client
-from streamer.outputs.webhook import Receiver
+from streamer.outputs.mqtt.homeassistant import config_topics
+from streamer.outputs.mqtt.session import Broker, Message, describe_refusals
+from streamer.outputs.mqtt.topics import Topics
+from streamer.outputs.notify.service import Service
+from streamer.outputs.notify.tier import labelled
+from streamer.outputs.receiver import Receiver
 from streamer.settings import Settings
-from streamer.settings.output import MqttSettings, WebhookSettings
-
-ANSWER_S = 5
+from streamer.settings.output import MqttSettings, NotifySettings, WebhookSettings
 
 
 def check_files(settings: Settings) -> Iterator[Finding]:
@@ -43,11 +45,15 @@ def check_extras(settings: Settings) -> Iterator[Finding]:
 
 
 def check_outputs(settings: Settings) -> Iterator[Finding]:
+    for label, table in labelled(settings).items():
+        yield _check_tier(label, table)
     for name, output in (("mqtt", settings.mqtt), ("webhook", settings.webhook)):
         if output is None:
             continue
         try:
-            outcome = _log_in(output) if isinstance(output, MqttSettings) else _reach(output)
+            outcome = (
+                _probe(output, settings) if isinstance(output, MqttSettings) else _reach(output)
+            )
         except StreamerError as error:
             yield Finding("FAILED", name, f"{str(error).rstrip('.')}. Check [{name}].")
             continue
@@ -59,26 +65,34 @@ def check_outputs(settings: Settings) -> Iterator[Finding]:
             yield Finding("warning", name, f"events go to {host} unencrypted. {advice}")
 
 
-def _log_in(settings: MqttSettings) -> str:
-    client, host = broker_client(settings), host_of(settings.url)
-    answers: list[Any] = []
-    client.on_connect = lambda _client, _data, _flags, reason, _more: answers.append(reason)
+def _check_tier(label: str, table: NotifySettings) -> Finding:
     try:
-        client.reconnect()
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or "no answer"
-        raise StreamerError(f"cannot connect to {host}: {cause}") from None
-    deadline = time.monotonic() + ANSWER_S
-    while not answers and client.socket() and time.monotonic() < deadline:
-        client.loop(0.1)
-    client.disconnect()
-    if not answers:
-        raise StreamerError(f"{host} does not answer as a broker, with this scheme on this port")
-    if answers[0].is_failure:
-        raise StreamerError(f"{host} refuses this node: {answers[0]}")
-    return "lets this node in"
+        name = Service(table.url, label).name
+    except StreamerError as error:
+        return Finding("FAILED", label, str(error).removeprefix(f"{label}: "))
+    return Finding("ok", label, f"the URL suits {name}. `quaver test-alert` sends to it")
+
+
+def _probe(mqtt: MqttSettings, settings: Settings) -> str:
+    """A broker tells what its access list refuses only when something is published."""
+    broker, topics = Broker(mqtt), Topics(mqtt.prefix, settings.node)
+    rooms = [source.name for source in settings.sources]
+    probe = encode({"schema": SCHEMA, "type": "probe", "node": settings.node})
+    address, alerts = read_address(settings.data_dir), {"alert"} & {*mqtt.events}
+    messages = [Message(topics.of(kind, room), probe) for kind in mqtt.events for room in rooms]
+    # Home Assistant acts on the state and discovery of a room, so these name no room.
+    messages += (Message(topics.of(kind, NODE_ITSELF), probe) for kind in ("room", *alerts))
+    configs = config_topics(mqtt, settings.node, NODE_ITSELF).values() if mqtt.discovery else []
+    messages += (Message(topic, b"") for topic in (topics.presence, *configs))
+    truth = b"online" if address and address.is_running else b"offline"
+    messages.append(Message(topics.availability, truth))
+    with broker.connect() as session:
+        refused = [message.topic for message in session.publish(messages)]
+    if complaint := describe_refusals(broker.host, refused):
+        raise StreamerError(complaint)
+    return "lets this node in" + (", and takes its topics" if mqtt.version == 5 else "")
 
 
 def _reach(settings: WebhookSettings) -> str:
-    with Receiver(settings).connection():
-        return "can be reached"
+    Receiver(settings).reach()
+    return "can be reached"

@@ -1,1 +1,1 @@
-"""Where events go besides ZeroMQ. Each output follows the log at its own pace."""
+"""Where events go besides ZeroMQ. Each output has a thread, and goes at its own pace."""

@@ -33,4 +33,7 @@ def client_context(
             context.load_cert_chain(certificate, private_key, password="")
     except OSError as error:
         raise StreamerError(f"`{table}`: cannot load {named}: {error.strerror}") from error
+    # Python 3.13 turned this on. It rejects the authority that mosquitto-tls(7) has people make,
+    # which lacks a key usage. The chain, the dates and the host's name are checked all the same.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

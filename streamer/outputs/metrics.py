@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from streamer.errors import StreamerError, import_extra
-from streamer.events import Alert, Event, Reason, State, Utterance
+from streamer.events import NODE_ITSELF, Alert, Event, State, Utterance
 from streamer.log.journal import Journal
+from streamer.messages.reasons import REASONS
 from streamer.monitor.loop import Monitor
 from streamer.outputs.follower import Follower
+from streamer.outputs.output import Output
 from streamer.settings.output import MetricsSettings
 
 _PATIENCE_S = 10
@@ -20,7 +22,7 @@ class Metrics(Follower):
     keeps_place = False  # counters start at zero with the process
 
     def __init__(
-        self, settings: MetricsSettings, journal: Journal, monitor: Monitor, outputs: list[Follower]
+        self, settings: MetricsSettings, journal: Journal, monitor: Monitor, outputs: list[Output]
     ) -> None:
         self._prometheus = prometheus = import_extra("prometheus_client", "metrics", "Prometheus")
         super().__init__("metrics", journal)
@@ -52,7 +54,7 @@ class Metrics(Follower):
         for event in events:
             if isinstance(event, Utterance):
                 self._utterances[event.source] += 1
-            elif isinstance(event, Alert) and event.state == "raised" and not event.repeat:
+            elif isinstance(event, Alert) and event.cause == "new":
                 self._alerts[event.source, event.reason] += 1
 
     def finish(self) -> None:
@@ -78,10 +80,15 @@ class Metrics(Follower):
 
         states = by_source("state")
         in_state = {(s, name): states[s] == name for s in states for name in get_args(State)}
-        no_alerts = {(source, reason): 0 for source in states for reason in get_args(Reason)[:3]}
+        no_alerts = {  # without a zero to start from, `increase()` would miss the first alert
+            (source, name): 0
+            for name, reason in REASONS.items()
+            for source in ([NODE_ITSELF] if reason.of_node else states)
+        }
         waiting = {(a.source, a.reason): 1 for a in state.alerts if a.state == "raised"}
         utterances = dict.fromkeys(states, 0) | dict(self._utterances)
-        behind = {output.name: journal.last_seq - output.cursor for output in self._outputs}
+        behind = {output.name: output.behind for output in self._outputs}
+        failing = {output.name: bool(output.trouble) for output in self._outputs}
         free = shutil.disk_usage(journal.data_dir).free
 
         yield family("source_state", "1 for the state that it is in", "source state", in_state)
@@ -92,6 +99,7 @@ class Metrics(Follower):
         yield family("alerts_total", "Raised", "source reason", no_alerts | dict(self._alerts))
         yield family("alerts_waiting", "Not acknowledged", "source reason", no_alerts | waiting)
         yield family("output_behind_events", "Not yet delivered", "output", behind)
+        yield family("output_failing", "1 while it cannot deliver", "output", failing)
         yield family("last_seq", "The latest event", "", {(): journal.last_seq})
         yield family("log_writable", "0 while the disk refuses", "", {(): not journal.fault})
         yield family("disk_free_bytes", "In the data folder", "", {(): free})

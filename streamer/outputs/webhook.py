@@ -1,87 +1,81 @@
 """Posts each alert event to a URL."""
 
-import base64
-import logging
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from urllib.parse import quote, unquote, urlsplit
 
-from streamer.errors import StreamerError
-from streamer.events import Alert, Event, encode
+from streamer.events import Alert
 from streamer.log.journal import Journal
-from streamer.net.urls import host_of
-from streamer.outputs.credentials import client_context, read_secret
-from streamer.outputs.follower import Follower
+from streamer.log.reader import LogReader
+from streamer.monitor.loop import Monitor
+from streamer.outputs.outbox import Outbox
+from streamer.outputs.output import Output
+from streamer.outputs.receiver import Receiver, Rejected
 from streamer.settings.output import WebhookSettings
 
-logger = logging.getLogger(__name__)
-
-TIMEOUT_S = 10
-STALE_REPEAT_S = 600
-_ABOUT_THIS_EVENT = (400, 409, 413, 422)  # retrying for ever would hold back every later alert
-_TRIES_IF_REJECTED = 3
+PROBE_EVERY_S = 30.0  # so that a dead receiver is known before a call needs it
+_PLACE = "place webhook"
 
 
-class Receiver:
-    """The server behind the URL. No redirect is followed, which could lead the token elsewhere."""
+class Webhook(Output):
+    def __init__(self, settings: WebhookSettings, journal: Journal, monitor: Monitor) -> None:
+        super().__init__("webhook")
+        self._receiver, self._journal = Receiver(settings), journal
+        self._outbox, self._lock = Outbox(self.name, journal), threading.Lock()
+        # The alerts after `_place`, up to `_latest`, are not in the outbox yet, but in the log.
+        self._place, self._latest = journal.recall(_PLACE, int), journal.last_seq
+        self._probe_due = time.monotonic()
+        monitor.on_alert.append(self._take)
+        monitor.on_erase.append(self._outbox.erase)
 
-    def __init__(self, settings: WebhookSettings) -> None:
-        self._url = url = urlsplit(settings.url)
-        self.host = host_of(settings.url)
-        self._tls = client_context("webhook", settings.ca_file) if url.scheme == "https" else None
-        self._headers = {"Content-Type": "application/json", "User-Agent": "quaver"}
-        if settings.token_file:
-            self._headers["Authorization"] = f"Bearer {read_secret(settings.token_file)}"
-        elif url.username:
-            login = f"{unquote(url.username)}:{unquote(url.password or '')}".encode()
-            self._headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+    @property
+    def behind(self) -> int:
+        place = self._place
+        return len(self._outbox.waiting()) + (0 if place is None else self._latest - place)
 
-    def post(self, body: bytes, idempotency_key: str) -> int:
-        url = self._url
-        target = quote(f"{url.path or '/'}?{url.query}".removesuffix("?"), "%/?=&:@+,;$!*'()")
-        with self.connection() as connection:
-            headers = self._headers | {"Idempotency-Key": idempotency_key}
-            connection.request("POST", target, body, headers)
-            return connection.getresponse().status
+    def work(self) -> None:
+        """A rejected event holds back only the later events of its own alert."""
+        rejections: dict[str, Rejected] = {}
+        self._post_waiting(rejections)
+        while self._refill():
+            self._post_waiting(rejections)
+        if rejections:
+            raise next(iter(rejections.values()))
+        if time.monotonic() >= self._probe_due and not self._stopping.is_set():
+            self._receiver.reach()
+            self._probe_due = time.monotonic() + PROBE_EVERY_S
 
-    @contextmanager
-    def connection(self) -> Iterator[HTTPConnection]:
-        host, port = str(self._url.hostname), self._url.port
-        try:
-            with closing(
-                HTTPSConnection(host, port or 443, timeout=TIMEOUT_S, context=self._tls)
-                if self._tls
-                else HTTPConnection(host, port or 80, timeout=TIMEOUT_S)
-            ) as connection:
-                connection.connect()
-                yield connection
-        except (OSError, ValueError, HTTPException) as error:
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            raise StreamerError(f"cannot reach {self.host}: {cause}") from None
+    def _take(self, alert: Alert) -> None:
+        with self._lock:
+            self._latest = alert.seq
+            if self._place is None and self._outbox.is_full:
+                self._keep_place(alert.seq - 1)
+            elif self._place is None:
+                self._outbox.add(alert)
+        self.wake()
 
+    def _post_waiting(self, rejections: dict[str, Rejected]) -> None:
+        for alert in self._outbox.waiting():
+            if alert.id not in rejections:
+                try:
+                    self._receiver.post(alert)
+                except Rejected as error:
+                    rejections[alert.id] = error
+                else:
+                    self._outbox.remove(alert)
+                self._probe_due = time.monotonic() + PROBE_EVERY_S
 
-class Webhook(Follower):
-    def __init__(self, settings: WebhookSettings, journal: Journal) -> None:
-        super().__init__("webhook", journal)
-        self._receiver = Receiver(settings)
-        self._rejections = 0
-
-    def wants(self, event: Event) -> bool:
-        if not isinstance(event, Alert):
+    def _refill(self) -> bool:
+        """Move the alerts of the log's next page to the outbox. False if there is no such page."""
+        if (place := self._place) is None:
             return False
-        # After an outage, hours of reminders would page someone hundreds of times.
-        reminder = event.state == "raised" and event.repeat > 0
-        return not reminder or time.time() - event.time.timestamp() < STALE_REPEAT_S
+        events, through = LogReader(self._journal.data_dir, self._journal).events(place)
+        for event in events:
+            if isinstance(event, Alert):
+                self._outbox.add(event)
+        with self._lock:
+            self._keep_place(None if through >= self._latest else through)
+        return through > place
 
-    def deliver(self, events: list[Event]) -> None:
-        (event,) = events
-        host = self._receiver.host
-        status = self._receiver.post(encode(event), f"{self._journal.log_id}-{event.seq}")
-        self._rejections += status in _ABOUT_THIS_EVENT
-        if self._rejections >= _TRIES_IF_REJECTED:
-            logger.error("webhook: %s rejects event %s (%d); skipped", host, event.seq, status)
-        elif not 200 <= status < 300:
-            raise StreamerError(f"{host} answered with status {status}")
-        self._rejections = 0
+    def _keep_place(self, seq: int | None) -> None:
+        self._place = seq
+        self._journal.note(_PLACE, seq)

@@ -10,6 +10,7 @@ from streamer.errors import StreamerError
 from streamer.net.endpoints import is_loopback
 from streamer.net.urls import check_url
 from streamer.settings.fields import Port, Table, Topic, Words
+from streamer.settings.hours import Hours, check_hours
 from streamer.settings.tomlfile import checked
 
 
@@ -24,6 +25,9 @@ class MqttSettings(Table, frozen=True):
     discovery: bool = True
     discovery_prefix: Topic = "homeassistant"
     acknowledge: bool = True
+    pause: bool | None = None  # like `acknowledge`, unless given
+    events: tuple[Literal["utterance", "status", "alert"], ...] = ("utterance", "status", "alert")
+    version: Literal[3, 5] = 5
 
     @checked
     def __post_init__(self) -> None:
@@ -34,6 +38,10 @@ class MqttSettings(Table, frozen=True):
             raise StreamerError("`private_key` goes with `certificate`.")
         if self.password_file and not (self.username or urlsplit(self.url).username):
             raise StreamerError("`password_file` goes with `username`.")
+
+    @property
+    def takes_pauses(self) -> bool:
+        return self.acknowledge if self.pause is None else self.pause
 
 
 class WebhookSettings(Table, frozen=True):
@@ -55,6 +63,12 @@ class NotifySettings(Table, frozen=True):
     name: Words | None = None
     after_s: Annotated[float, Meta(ge=0, le=86400)] = 0
     only: Literal["calls", "faults"] | None = None
+    hours: Hours | None = None
+    repeat_s: Annotated[float, Meta(ge=1, le=86400)] = 600
+
+    @checked
+    def __post_init__(self) -> None:
+        check_hours(self.hours)
 
 
 class MetricsSettings(Table, frozen=True):
