@@ -38,7 +38,7 @@ def doctor(
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Check the microphones, model, ports, disk and clock, and say how to mend them."""
+    """Check the microphones, model, ports, disk, swap and clock, and say how to mend them."""
     from msgspec.structs import replace
 
     from streamer.doctor import examine

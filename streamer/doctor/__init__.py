@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from streamer.doctor import machine, outputs, sound
+from streamer.doctor import machine, memory, outputs, sound
 from streamer.doctor.finding import Finding
 from streamer.settings import Settings
 
@@ -16,4 +16,5 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield from outputs.check_extras(settings)
     yield from outputs.check_outputs(settings)
     yield from machine.check_disk(settings)
+    yield from memory.check_memory(settings)
     yield machine.check_clock(settings)

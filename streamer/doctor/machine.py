@@ -68,7 +68,7 @@ def check_disk(settings: Settings) -> Iterator[Finding]:
         yield Finding("FAILED" if free_mb < FULL_DISK_MB else "warning", "disk", detail)
     else:
         yield Finding("ok", "disk", f"{free_mb:,} MB free for {folder}")
-    private = [*folder.glob("*.db*"), *folder.glob("keys/*"), *folder.glob("baselines/*")]
+    private = [*folder.glob("*.db*"), *folder.glob("keys/*"), *folder.glob("*/*.json")]
     if exposed := next((p for p in private if p.exists() and p.stat().st_mode & 0o077), None):
         yield Finding("FAILED", "privacy", f"others can read {exposed}. Run: chmod -R go= {folder}")
     if os.access(log_path(folder), os.F_OK):

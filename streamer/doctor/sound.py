@@ -8,6 +8,7 @@ import numpy as np
 from dsp.decoder import read_audio
 from dsp.errors import QuaverError
 from dsp.units import RATE
+from streamer.analysis.dead_signal import DeadSignal
 from streamer.batch.terminal import announce_compilation
 from streamer.datadir import baseline_path
 from streamer.doctor.finding import Finding
@@ -35,7 +36,7 @@ def check_sources(settings: Settings, running: NodeState | None) -> Iterator[Fin
             yield Finding("warning", f"room {source.name}", f"it hears what {twin} does. {advice}")
         try:
             if not source.is_piped:  # its samples can be read only once
-                samples, rate = _sample(source)
+                samples, rate = _sample(source, settings.sources)
                 yield Finding("ok", name, f"{rate} Hz, {samples.shape[1]} channel(s)")
                 yield from judge_sound(source.name, samples, rate)
         except StreamerError as error:
@@ -49,9 +50,11 @@ def check_sources(settings: Settings, running: NodeState | None) -> Iterator[Fin
 def judge_sound(name: str, samples: np.ndarray, rate: int) -> Iterator[Finding]:
     level, noise = f"level {name}", f"noise {name}"
     samples = np.nan_to_num(samples, posinf=0, neginf=0)
-    if not samples.any():
-        advice = "Unmute it (alsamixer). If it gates a quiet room to zeros, speak and try again."
-        yield Finding("warning", level, f"nothing but zeros. {advice}")
+    signal = DeadSignal()
+    signal.feed(samples, rate)
+    if signal.seconds > len(samples) / rate / 2 and not signal.has_sounded:
+        advice = "Unmute it and raise its gain (alsamixer). If it gates a quiet room, speak."
+        yield Finding("warning", level, f"nothing but {signal.kind}. {advice}")
         return
     step = min(len(samples), round(_FRAME_S * rate))
     frames = samples[: len(samples) // step * step].reshape(-1, step, samples.shape[1])
@@ -71,8 +74,9 @@ def judge_sound(name: str, samples: np.ndarray, rate: int) -> Iterator[Finding]:
 
 
 def check_model(settings: Settings) -> Finding:
-    from models.analyzer import Analyzer, warm_up
+    from models.analyzer import warm_up
     from models.baseline import load_baseline
+    from models.room.analyzer import RoomAnalyzer
 
     announce_compilation()
     try:
@@ -83,7 +87,8 @@ def check_model(settings: Settings) -> Finding:
     except QuaverError as error:
         return Finding("FAILED", "model", str(error))
     warm_up(model)
-    speech, analyzer = read_audio(DEMO), Analyzer(model)
+    speech, analyzer = read_audio(DEMO), RoomAnalyzer(model)
+    analyzer.start(RATE, 1, 0)
     began = time.thread_time()
     for block in np.array_split(speech, len(speech) // (RATE // 25)):
         analyzer.feed(block)
@@ -94,9 +99,9 @@ def check_model(settings: Settings) -> Finding:
     return Finding("ok", "model", detail)
 
 
-def _sample(source: SourceSettings) -> tuple[np.ndarray, int]:
+def _sample(source: SourceSettings, others: list[SourceSettings]) -> tuple[np.ndarray, int]:
     blocks, frames = [], 0
-    with open_sound(source) as sound:
+    with open_sound(source, others) as sound:
         for block in sound:
             blocks.append(block)
             if (frames := frames + len(block)) >= SAMPLE_S * sound.rate:

@@ -17,6 +17,7 @@ import zmq
 
 from dsp.units import RATE
 from streamer.datadir import default_data_dir
+from streamer.doctor import memory
 from streamer.doctor.machine import check_clock, check_disk
 from streamer.doctor.sound import check_sources, judge_sound
 from streamer.events import json_schema
@@ -42,11 +43,12 @@ def records(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-def test_the_demo_shows_every_line_and_leaves_a_real_node_alone(station):
+def test_the_demo_shows_talk_and_a_call_and_leaves_a_real_node_alone(station, shipped):
     before = station.settle()
     result = quaver("demo", "--fast")
     assert result.returncode == 0 and "synthetic" in result.stderr
-    assert result.stdout.count(" Hz ") == result.stdout.count("weak evidence") == len(DEMO_LINES)
+    assert result.stdout.count(" Hz ") == result.stdout.count("weak evidence") > 0
+    assert "ALERT" in result.stdout and not (station.settings.data_dir / "rooms").exists()
     assert station.settle() == before and "leaked" not in result.stderr
 
 
@@ -86,6 +88,31 @@ def test_a_piped_recording_ends_the_command_and_csv_has_its_rows():
     starts = [float(row["start_s"]) for row in rows if row["type"] == "utterance"]
     assert result.returncode == 0
     assert starts == pytest.approx([start for start, _ in DEMO_LINES], abs=0.3)
+
+
+def test_raw_sound_is_read_from_a_pipe_in_the_format_given():
+    sound = pcm(demo_line(4).repeat(2))
+    result = quaver(*LISTEN, "--input", "-", "--raw", "S16_LE:16000:2", input=sound, text=False)
+    assert result.returncode == 0 and result.stdout.count(b" Hz ") == 1
+
+
+def test_a_live_stream_goes_on_when_its_rate_changes(tmp_path):
+    parts = [write_audio(tmp_path / f"{n}.mp3", demo_line(4), rate=n) for n in (44100, 22050)]
+    sound = b"".join(part.read_bytes() for part in parts)
+    result = quaver(*LISTEN, "--input", "-", input=sound, text=False)
+    assert result.returncode == 0 and result.stdout.count(b" Hz ") == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--input", DEMO, "--track", 2], "track"),
+        (["--input", "-", "--raw", "16000"], "ENCODING:RATE"),
+        (["--raw", "s16le:16000"], "go with --input"),
+    ],
+)
+def test_a_wrong_track_or_raw_format_is_one_clear_error(options, cause):
+    assert cause in refusal(quaver(*LISTEN, *options))
 
 
 @pytest.mark.parametrize(
@@ -188,7 +215,7 @@ def test_it_starts_read_only_without_a_home_or_scikit_learn_and_mends_its_cache(
         pytest.skip("needs the right to mount")
     (tmp_path / "sklearn.py").write_text("raise SystemExit('an upgrade broke scikit-learn')")
     bare = {"PATH": os.environ["PATH"], "HOME": "/dev/null", "NUMBA_CACHE_DIR": tmp_path / "cache"}
-    bare |= {"TMPDIR": tmp_path, "PYTHONPATH": tmp_path}
+    bare |= {"TMPDIR": tmp_path, "PYTHONPATH": f"{tmp_path}:{ROOT}"}
     read_only = [
         "unshare",
         "--mount",
@@ -265,7 +292,13 @@ def test_doctor_checks_everything_and_fails_for_what_is_wrong(tmp_path):
 
 @pytest.mark.parametrize(
     ("gain", "noise", "advice"),
-    [(0, 0, "Unmute"), (1e-5, 0, "Raise the gain"), (99, 0, "clips"), (1, 0.05, "away from fans")],
+    [
+        (0, 0, "Unmute"),
+        (1e-5, 0, "last bit of noise"),
+        (0, 6e-5, "Raise the gain"),
+        (99, 0, "clips"),
+        (1, 0.05, "away from fans"),
+    ],
 )
 def test_doctor_says_how_to_mend_the_sound(gain, noise, advice):
     speech = demo_line(4)
@@ -281,6 +314,28 @@ def test_doctor_leaves_a_pipe_unread_and_notices_two_rooms_on_one_input(tmp_path
     sources.append(SourceSettings(name="c", file=tmp_path / "pipe"))
     findings = check_sources(Settings(sources=sources), None)
     assert [finding.check for finding in findings] == ["input a", "room b", "input b"]
+
+
+@pytest.mark.parametrize(
+    ("swap", "locked_kb", "controllers", "warnings"),
+    [
+        ("", 0, "cpu memory pids", set()),
+        ("/dev/zram99 partition 9 0 100", 0, "cpu pids", {"memory limit"}),
+        ("/var/swap file 9 0 -2", 0, "cpu memory", {"swap"}),
+        ("/var/swap file 9 0 -2", 190000, "cpu memory", set()),
+    ],
+)
+def test_doctor_tells_when_sound_could_reach_swap(
+    station, tmp_path, monkeypatch, swap, locked_kb, controllers, warnings
+):
+    for name in ("PROC", "CGROUPS"):
+        monkeypatch.setattr(memory, name, tmp_path)
+    (tmp_path / "swaps").write_text(f"Filename Type Size Used Priority\n{swap}")
+    (tmp_path / "cgroup.controllers").write_text(controllers)
+    (tmp_path / str(os.getpid())).mkdir()
+    (tmp_path / str(os.getpid()) / "status").write_text(f"Name: quaver\nVmLck:\t{locked_kb} kB\n")
+    findings = memory.check_memory(station.settings)
+    assert {finding.check for finding in findings if finding.result == "warning"} == warnings
 
 
 def test_doctor_finds_exposed_files_damage_and_a_clock_in_the_past(folder, monkeypatch):
