@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from streamer.errors import StreamerError
-from streamer.events import MALFORMED, Outcome
-from streamer.messages.protocol import LARGEST_REQUEST_BYTES, LONGEST_PAUSE_S, PAUSE_S, Name, Note
+from streamer.events import MALFORMED
+from streamer.messages.protocol import LARGEST_REQUEST_BYTES, PAUSE_S, Acknowledge, Name
 from streamer.monitor.loop import Monitor
 from streamer.outputs.mqtt.topics import Topics
 from streamer.settings.output import MqttSettings
@@ -19,17 +18,10 @@ logger = logging.getLogger(__name__)
 _NAMELESS = "mqtt"
 
 
-class _Answer(Struct, forbid_unknown_fields=True):
-    target: Name
-    by: Name | None = None
-    outcome: Outcome | None = None
-    note: Note | None = None
-
-
 class _Pausing(Struct, forbid_unknown_fields=True):
     source: Name
     paused: bool = True
-    seconds: Annotated[float, Meta(gt=0, le=LONGEST_PAUSE_S)] = PAUSE_S
+    seconds: float = PAUSE_S
     by: Name | None = None
 
 
@@ -40,7 +32,7 @@ def command_handlers(
 
     def acknowledge(text: str) -> None:
         is_json = text.startswith("{") and all(text != s.source for s in monitor.state.sources)
-        answer = msgspec.json.decode(text, type=_Answer) if is_json else _Answer(text)
+        answer = msgspec.json.decode(text, type=Acknowledge) if is_json else Acknowledge(text)
         monitor.acknowledge(answer.target, answer.by or _NAMELESS, answer.outcome, answer.note)
 
     def pause(text: str) -> None:
