@@ -26,6 +26,7 @@ from streamer.cli import (
     reproduce,
     setup,
     subscriber,
+    test_alert,
     train,
 )
 from streamer.errors import StreamerError
@@ -71,6 +72,7 @@ app.command()(features.features)
 app.command()(pitch.pitch)
 app.command()(setup.devices)
 app.command()(setup.doctor)
+app.command()(test_alert.test_alert)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(reproduce.reproduce)
