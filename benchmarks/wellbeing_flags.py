@@ -12,7 +12,7 @@ from rich.table import Table
 from scipy.stats import binomtest
 
 from streamer.wellbeing.change_detection import ISOLATION, LOW_MOOD, find_departures
-from streamer.wellbeing.daily_metrics import daily_figures
+from streamer.wellbeing.daily_metrics import daily_metrics
 from tests.streamer.wellbeing.simulation import FIRST_DAY, Story, simulate
 
 # Each half-year holds the spring clock change. The second item is the flag that ought to go up.
@@ -50,7 +50,7 @@ def main() -> None:
         onset = FIRST_DAY + dt.timedelta(story.onset)
         delays, wrong = [], 0
         for room in range(options.rooms):
-            figures = daily_figures(simulate(story, seed=[options.seed + room, number]))
+            figures = daily_metrics(simulate(story, seed=[options.seed + room, number]))
             spells = [
                 spell
                 for concern in (ISOLATION, LOW_MOOD)

@@ -48,7 +48,9 @@ def dashboard(
     web = settings.web if port is None else replace(settings.web, port=port)
     followed = endpoints or [settings.local_endpoint()]
     with (
-        Dashboard(web, followed, data_dir=settings.data_dir, timezone=settings.timezone) as server,
+        Dashboard(
+            web, followed, data_dir=settings.data_dir, timezone=settings.timezone, remembers=True
+        ) as server,
         subscribe(*followed, data_dir=settings.data_dir, periodic=False) as items,
     ):
         for number in (signal.SIGINT, signal.SIGTERM):

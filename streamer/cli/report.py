@@ -6,17 +6,21 @@ from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
 from streamer.cli.options import ConfigOption, DataDirOption
 from streamer.errors import StreamerError
 
+if TYPE_CHECKING:
+    from streamer.events import Status
+
 logger = logging.getLogger(__name__)
 
 PAGE_WEEKS = 12
 MAX_WEEKS = 520
+STATUSES = 2000  # enough to reach each room's latest
 EARLIEST = datetime(2000, 1, 1)
 # Not 01/02/2027, which is another day in another country.
 DATE_FORMATS = ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y"]
@@ -60,7 +64,7 @@ def report(
     from streamer.names import suggest
     from streamer.settings import load_settings
     from streamer.wellbeing.report import report_csv, report_html
-    from streamer.wellbeing.room_summary import Period, flagged_first, review_rooms, today_in
+    from streamer.wellbeing.room_summary import Period, flagged_first, summarise_rooms, today_in
     from streamer.wellbeing.store import read_days
 
     settings = load_settings(config, data_dir=data_dir)
@@ -68,16 +72,18 @@ def report(
     today = today_in(settings.timezone)
     last = max(until, EARLIEST).date() if until else None
     period = Period.of_weeks(weeks or (MAX_WEEKS if as_csv else PAGE_WEEKS), today, last)
-    days = read_days(settings.data_dir, since=period.history_from)
-    rooms = flagged_first(review_rooms(_node_of(settings.data_dir) or settings.node, days, period))
+    statuses = _last_statuses(settings.data_dir)
+    node = statuses[-1].node if statuses else settings.node
+    names = {status.source: status.display_name or status.source for status in statuses}
+    rooms = flagged_first(summarise_rooms(node, read_days(settings.data_dir), period, names))
     if not rooms:
         raise StreamerError(
             f"{settings.data_dir} holds no days up to {until.date() if until else today}. "
             "Run `quaver listen` first, or name its folder with --data-dir."
         )
-    names = [room.source for room in rooms]
-    if unknown := set(source or ()) - set(names):
-        raise StreamerError(f'no room is named "{min(unknown)}". {suggest(min(unknown), names)}')
+    known = [room.source for room in rooms]
+    if unknown := set(source or ()) - set(known):
+        raise StreamerError(f'no room is named "{min(unknown)}". {suggest(min(unknown), known)}')
     rooms = [room for room in rooms if not source or room.source in source]
 
     text = "".join(report_csv(rooms)) if as_csv else report_html(rooms, period)
@@ -93,14 +99,13 @@ def report(
     logger.info("wrote %s", output)
 
 
-def _node_of(data_dir: Path) -> str | None:
-    """The name that it last ran under, which `--data-dir` alone does not tell."""
+def _last_statuses(data_dir: Path) -> "list[Status]":
+    """Oldest first. They hold the names last in use, which `--data-dir` alone does not tell."""
     from streamer.log.reader import LogReader
 
     with suppress(StreamerError):  # the summaries stand without the log
-        for status in LogReader(data_dir).history("status", limit=1):
-            return status.node
-    return None
+        return cast("list[Status]", LogReader(data_dir).history("status", limit=STATUSES)[::-1])
+    return []
 
 
 def _format_of(output: Path | None) -> ReportFormat:

@@ -1,5 +1,6 @@
 """Feeds the daily summaries, and then lets retention delete what they have counted."""
 
+import threading
 import time
 from collections import deque
 
@@ -24,10 +25,16 @@ class Summaries(Follower):
         self._periodic: deque[Status] = deque(maxlen=10_000)
         self._expiry_due = time.monotonic()
         self._opened = False
+        self._counting = threading.Lock()  # `forget` comes from another thread
 
     def add_periodic(self, statuses: list[Status]) -> None:
         """These are what show that a room was heard, even if the node is then killed."""
         self._periodic.extend(statuses)
+
+    def forget(self, source: str) -> None:
+        if self._opened:
+            with self._counting:
+                self._diary.forget(source)
 
     def prepare(self) -> None:
         if not self._opened:
@@ -38,10 +45,12 @@ class Summaries(Follower):
         merged: list[Event] = []
         for event in events:
             merged += (*self._periodic_through((event.seq or 0) - 1), event)
-        self._diary.add(merged)
+        with self._counting:
+            self._diary.add(merged)
 
     def keep_up(self) -> None:
-        self._diary.add(self._periodic_through(self.cursor))
+        with self._counting:
+            self._diary.add(self._periodic_through(self.cursor))
         days = self._settings.retention_days
         if days and time.monotonic() >= self._expiry_due:
             counted = min(self._diary.last_seq, self.cursor)
@@ -53,7 +62,8 @@ class Summaries(Follower):
 
     def finish(self) -> None:
         if self._opened:
-            self._diary.close()
+            with self._counting:
+                self._diary.close()
 
     def _periodic_through(self, seq: int) -> list[Event]:
         due: list[Event] = []

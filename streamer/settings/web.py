@@ -1,6 +1,7 @@
 """The `[web]` table of the settings file."""
 
 import re
+from datetime import time
 from pathlib import Path
 from typing import Annotated
 
@@ -11,15 +12,17 @@ from streamer.net.endpoints import is_loopback
 from streamer.settings.tomlfile import checked
 
 _PUBLIC_URL = re.compile(r"https://([\w.-]+|\[[0-9a-f:]+\])(:[1-9][0-9]{0,4})?/?", re.I | re.A)
+_CLOCK = re.compile(r"([01]?[0-9]|2[0-3])[:.][0-5][0-9]")
 
 
 class WebSettings(Struct, frozen=True, forbid_unknown_fields=True):
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None  # 0 takes any free port
     host: str = "127.0.0.1"
     public_url: str | None = None  # what staff type into a browser on another machine
-    password_file: Path | None = None
+    password_file: Path | None = None  # unused, but a dashboard that names one stays locked
     certificate: Path | None = None  # PEM; leave out behind a TLS proxy on this machine
     private_key: Path | None = None
+    shifts: tuple[str, ...] = ("08:00", "20:00")  # when each begins
 
     @checked
     def __post_init__(self) -> None:
@@ -28,14 +31,17 @@ class WebSettings(Struct, frozen=True, forbid_unknown_fields=True):
         if not is_loopback(self.host) and not (self.certificate and self.public_url):
             raise StreamerError(
                 "beyond loopback, the dashboard needs a login and TLS: give `public_url`, "
-                "`password_file`, `certificate` and `private_key`. Behind a TLS proxy on this "
-                "machine, leave `host` out and give the first two."
+                "`certificate` and `private_key`. Behind a TLS proxy on this machine, leave "
+                "`host` out and give the first alone."
             )
-        if self.public_url is not None:
-            if not _PUBLIC_URL.fullmatch(self.public_url):
-                raise StreamerError('write `public_url` like "https://quaver.example.org:8443".')
-            if not self.password_file:
-                raise StreamerError("`public_url` needs a login: give `password_file`.")
+        if self.public_url is not None and not _PUBLIC_URL.fullmatch(self.public_url):
+            raise StreamerError('write `public_url` like "https://quaver.example.org:8443".')
+        if not self.shifts or not all(map(_CLOCK.fullmatch, self.shifts)):
+            raise StreamerError('write `shifts` on the 24-hour clock, like ["07:30", "19:30"].')
+
+    @property
+    def shift_starts(self) -> list[time]:
+        return [time(int(start[:-3]), int(start[-2:])) for start in self.shifts]
 
     @property
     def public_origin(self) -> str | None:

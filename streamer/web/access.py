@@ -32,7 +32,7 @@ def guard(settings: WebSettings) -> Middleware:
         else:  # such as another site's name, pointed at this machine
             raise web.HTTPForbidden(text="Not this dashboard's name. See `public_url` in [web].")
         if not public and _is_proxied(request):
-            raise web.HTTPForbidden(text="Behind a proxy, set `public_url` and `password_file`.")
+            raise web.HTTPForbidden(text="Behind a proxy, set `public_url` in [web].")
         origin = request.headers.get(hdrs.ORIGIN)
         only_reads = request.method in ("GET", "HEAD") and hdrs.UPGRADE not in request.headers
         if not (origin in (own, public or own) or (origin is None and only_reads)):

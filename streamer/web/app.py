@@ -7,14 +7,15 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from streamer.settings.web import WebSettings
-from streamer.web import actions, alerts, board, room, trends
+from streamer.web import actions, alerts, board, handover, room, trends
 from streamer.web.access import add_headers, guard
+from streamer.web.errors import explain_errors
 from streamer.web.live import PAGES
 from streamer.web.login import Login
 from streamer.web.nodes import BUILDING, Building
-from streamer.web.rendering import explain_errors, render
+from streamer.web.rendering import render
 
-LARGEST_BODY_BYTES = 4096
+LARGEST_BODY_BYTES = 8192  # holds the longest note, URL-encoded
 IDLE_S = 30
 
 logger = logging.getLogger(__name__)
@@ -30,11 +31,9 @@ logger.addFilter(
 
 
 def make_runner(settings: WebSettings, building: Building, data_dir: Path) -> web.AppRunner:
-    app = web.Application(
-        middlewares=[guard(settings), explain_errors], client_max_size=LARGEST_BODY_BYTES
-    )
-    if settings.password_file:
-        Login(settings.password_file, settings, data_dir).add_to(app)
+    middlewares = [explain_errors(home=f"{settings.public_origin or ''}/"), guard(settings)]
+    app = web.Application(middlewares=middlewares, client_max_size=LARGEST_BODY_BYTES)
+    Login(settings, data_dir).add_to(app)
     app[PAGES] = set()
     app[BUILDING] = building
     app.cleanup_ctx.append(building.following)
@@ -45,12 +44,17 @@ def make_runner(settings: WebSettings, building: Building, data_dir: Path) -> we
             web.get("/room", room.page),
             web.get("/alerts", alerts.page),
             web.get("/alerts.csv", alerts.export),
+            web.get("/alert", alerts.one),
+            web.get("/handover", handover.page),
             web.get("/trends", trends.page),
             web.get("/trends.csv", trends.export),
             web.get("/report", trends.report),
             web.post("/acknowledge", actions.acknowledge),
             web.post("/pause", actions.pause),
             web.post("/resume", actions.resume),
+            web.post("/outcome", actions.record_outcome),
+            web.post("/sensitivity", actions.set_sensitivity),
+            web.post("/television", actions.teach_television),
             web.get("/static/base.css", _base_style),
             web.static("/static", Path(__file__).with_name("static")),
         ]

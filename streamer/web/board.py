@@ -11,10 +11,16 @@ from streamer.web.tiles import Tile, survey
 
 
 async def page(request: web.Request) -> web.StreamResponse:
-    async def tiles() -> str:
-        return "".join(map(_render_tile, survey(request.app[BUILDING]).tiles))
+    building = request.app[BUILDING]
 
-    return await serve(request, "board.html", {"tiles": tiles})
+    async def tiles() -> str:
+        return "".join(map(_render_tile, survey(building).tiles))
+
+    async def answered() -> str:
+        calls = [(node, call) for node in building.nodes for call in node.watch.awaiting_outcome]
+        return render("answered.html", calls=calls)
+
+    return await serve(request, "board.html", {"answered": answered, "tiles": tiles})
 
 
 @lru_cache(maxsize=1024)  # every open page shows the same tiles

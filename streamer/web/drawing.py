@@ -19,7 +19,7 @@ class Mark(NamedTuple):
     x: float
     width: float
     height: float
-    detected: bool
+    kind: str  # frightened, television or calm
 
 
 class Difference(NamedTuple):
@@ -43,6 +43,13 @@ def contour(hz: Sequence[int]) -> tuple[str, str]:
     return voiced, "M" + "L".join(points.values()) if points else ""
 
 
+def kind_of(utterance: Utterance) -> str:
+    """A frightened voice on the television is nobody's fear."""
+    if utterance.origin == "loudspeaker":
+        return "television"
+    return "frightened" if utterance.fear.detected else "calm"
+
+
 def strip(utterances: Iterable[Utterance], now: datetime) -> list[Mark]:
     """Each utterance of the last minutes, as high as its fear."""
     second = 100 / (60 * STRIP_MINUTES)
@@ -51,8 +58,9 @@ def strip(utterances: Iterable[Utterance], now: datetime) -> list[Mark]:
         width = max((utterance.end_s - utterance.start_s) * second, 0.25)
         x = min(100 - int((now - utterance.time).total_seconds()) * second, 100 - width)
         if x >= 0:
-            height = round(max(100 * utterance.fear.probability, 6))
-            marks.append(Mark(round(x, 2), round(width, 2), height, utterance.fear.detected))
+            kind = kind_of(utterance)
+            height = 6 if kind == "television" else round(max(100 * utterance.fear.probability, 6))
+            marks.append(Mark(round(x, 2), round(width, 2), height, kind))
     return marks
 
 

@@ -1,19 +1,11 @@
 """Quaver's terms as a carer would say them."""
 
-REASONS = {
-    "fear": "Sounds frightened",
-    "input_lost": "Microphone lost",
-    "silent": "No sound for a long time",
-    "disk_full": "Disk full",
-    "log_damaged": "History damaged",
-}
-ADVICE = {
-    "fear": "Go and see.",
-    "input_lost": "The room cannot be heard. Look in, and check the microphone.",
-    "silent": "Look in, and check that the microphone is not muted.",
-    "disk_full": "Alerts still work, but are not being saved. Tell whoever looks after Quaver.",
-    "log_damaged": "Alerts still work. Tell whoever looks after Quaver.",
-}
+from streamer.events import Alert
+from streamer.messages.reasons import REASONS
+
+OUTCOMES = {"needed-help": "Needed help", "false-alarm": "False alarm", "television": "Television"}
+SENSITIVITIES = {"low": "Low", "normal": "Normal", "high": "High"}
+CHANGES = {"teach": "Taught its television", "forget": "Made to forget its television"}
 EMOTIONS = {
     "anger": "Angry",
     "fear": "Frightened",
@@ -48,7 +40,14 @@ FEATURES = {
 }
 
 
-def duration(seconds: float) -> str:
+def what(alert: Alert) -> str:
+    """A reason that only a newer node knows comes with its own words."""
+    return REASONS[alert.reason].label if alert.reason in REASONS else alert.summary
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "\N{EN DASH}"
     minutes = int(seconds // 60)
     if minutes < 1:
         return f"{max(int(seconds), 0)} s"

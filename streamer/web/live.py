@@ -5,24 +5,57 @@ WebSocket, which sends a region again whenever that changes.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from aiohttp import hdrs, web
 from markupsafe import Markup
 
-from streamer.web.nodes import BUILDING, Building
-from streamer.web.rendering import HAS_LOGIN, render
+from streamer.web.login import SIGNED_IN
+from streamer.web.nodes import BUILDING, Answer, Answers, Building, RemoteNode, ask_each
+from streamer.web.rendering import render
 from streamer.web.tiles import survey
 
 TICK_S = 0.5
 REST_S = 0.03  # between two updates, so that a burst of events is sent as one
+REREAD_S = 600
+RETRY_S = 2
+SLOW_PART_S = 2  # a page that has just come with its slow part need not be sent it at once
 MOST_PAGES = 200
 LATER = Markup("<!-- later -->")
 PAGES = web.AppKey("pages", set[web.WebSocketResponse])
 
 Region = Callable[[], Awaitable[str]]
+
+
+def from_log(
+    nodes: Sequence[RemoteNode],
+    read: Callable[[RemoteNode], Answer],
+    show: Callable[[Answers[Answer]], str],
+    *,
+    version: Callable[[RemoteNode], object] = lambda node: node.watch.changes,
+    every_s: float = REREAD_S,
+) -> Region:
+    """A region that is costly to read. That is done again when a node's `version` changes, when
+    a node comes, goes or erases something, and otherwise every so often."""
+    html, seen, due = "", None, 0.0
+
+    async def region() -> str:
+        nonlocal html, seen, due
+        versions = [
+            (version(node), node.watch.epoch, node.watch.is_quiet, node.watch.alerts_known)
+            for node in nodes
+        ]
+        if versions != seen or time.monotonic() >= due:
+            found = await ask_each(nodes, read)
+            failed = any(not node.watch.is_quiet and node not in found.by_node for node in nodes)
+            html, seen = show(found), versions
+            due = time.monotonic() + (RETRY_S if failed else every_s)
+        return html
+
+    return region
 
 
 async def serve(
@@ -32,18 +65,20 @@ async def serve(
     later: Region | None = None,
     **values: Any,
 ) -> web.StreamResponse:
-    """`later` is a slow part that is not live. The browser gets what stands above it at once."""
+    """`later` is a slow region. The browser gets what stands above it at once."""
     building = request.app[BUILDING]
 
     async def calls() -> str:  # on every page, so that no alert waits behind a chart
         return render("calls.html", survey=survey(building), is_home=request.path == "/")
 
-    regions = {"calls": calls, **regions}
+    async def who() -> str:
+        return render("who.html", name=request.get(SIGNED_IN))
+
+    regions = {"calls": calls, "who": who, **regions}
     if hdrs.UPGRADE in request.headers:
-        return await _keep_up(request, building, regions)
+        return await _keep_up(request, building, regions | ({"later": later} if later else {}))
     filled = {name: Markup(await region()) for name, region in regions.items()}
-    values |= {"has_login": request.app.get(HAS_LOGIN, False), "path": request.path}
-    html = render(template, regions=filled, later=later and LATER, **values)
+    html = render(template, regions=filled, later=later and LATER, path=request.path, **values)
     if later is None:
         return web.Response(text=html, content_type="text/html")
 
@@ -84,6 +119,7 @@ async def _push(
 ) -> None:
     """A slow page gets fewer updates, never a queue of stale ones."""
     changed, sent = asyncio.Event(), None
+    await asyncio.sleep(SLOW_PART_S if name == "later" else 0)
     building.viewers.add(changed)
     try:
         while True:

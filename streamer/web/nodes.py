@@ -1,15 +1,17 @@
 """The nodes that the dashboard follows. It keeps no copy, so what a node erases is gone here."""
 
 import asyncio
+import datetime
 import hashlib
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from aiohttp import web
 
@@ -19,21 +21,27 @@ from streamer.events import Event, Status, Utterance
 from streamer.messages.notices import Link, Notice
 from streamer.net.endpoints import Endpoint
 from streamer.subscriber import subscribe
-from streamer.web.watch import Watch
+from streamer.web.last_known import LastKnown, recall, remember
+from streamer.web.watch import NodeWatch
 
 logger = logging.getLogger(__name__)
 
 RECHECK_S = 10
 CHECK_STEP_S = 0.1
+SPEECH_BATCHES = (1, 100, 1000, 1000, 1000)  # utterances to look through: an evening of television
 
 Answer = TypeVar("Answer")
 
 
-class Node:
-    def __init__(self, endpoint: str, data_dir: Path, on_change: Callable[[], None]) -> None:
+class RemoteNode:
+    def __init__(
+        self, endpoint: str, data_dir: Path, remembers: bool, on_change: Callable[[], None]
+    ) -> None:
         # Two nodes may share a name, and a node has none until it is heard.
         self.key = hashlib.sha256(endpoint.encode()).hexdigest()[:8]
-        self.watch = Watch(endpoint)
+        self._memory = data_dir / "nodes" / f"{self.key}.json" if remembers else None
+        known = (self._memory and recall(self._memory)) or LastKnown(endpoint, {})
+        self.watch = NodeWatch(known.node, known.display_names)
         self.client = Client(endpoint, data_dir=data_dir)
         self._on_change = on_change
         self._subscription = subscribe(endpoint, data_dir=data_dir)
@@ -51,12 +59,13 @@ class Node:
     async def follow(self) -> None:
         loop = asyncio.get_running_loop()
         threading.Thread(target=self._relay, args=(loop,), daemon=True).start()
-        checked_at = 0.0
+        checked_at, checked_epoch = 0.0, 0
         try:
             while True:
                 await asyncio.sleep(CHECK_STEP_S)
                 due = time.monotonic() - checked_at > (RECHECK_S if self.watch.alerts_known else 1)
-                if due and not self.watch.is_quiet:
+                if (due or checked_epoch != self.watch.epoch) and not self.watch.is_quiet:
+                    checked_epoch = self.watch.epoch
                     try:
                         await self._check()
                     except StreamerError:
@@ -84,12 +93,26 @@ class Node:
             self.watch.alerts_known = False
             raise
         self._on_change()
+        if self._memory:
+            known = LastKnown(self.watch.name, dict(self.watch.display_names))
+            await asyncio.to_thread(remember, self._memory, known)
         for source, room in list(self.watch.rooms.items()):
-            before = room.spoke
-            latest = await self.ask(self.client.history, "utterance", source, None, 1)
-            if room.spoke is before:
-                room.spoke = next((e for e in latest if isinstance(e, Utterance)), None)
-            room.spoke_known = True
+            if not room.spoke_known:
+                epoch, spoke = self.watch.epoch, await self.ask(self._last_speech, source)
+                if epoch == self.watch.epoch and not room.spoke_known:
+                    room.spoke, room.spoke_known = spoke, True
+
+    def _last_speech(self, source: str) -> Utterance | None:
+        before_seq = None
+        for limit in SPEECH_BATCHES:
+            batch = cast(
+                list[Utterance], self.client.history("utterance", source, before_seq, limit)
+            )
+            spoke = next((each for each in batch if each.origin != "loudspeaker"), None)
+            if spoke or not batch:
+                return spoke
+            before_seq = batch[-1].seq
+        return None
 
     def _relay(self, loop: asyncio.AbstractEventLoop) -> None:
         with self._subscription as items, suppress(RuntimeError):  # the loop closed first
@@ -105,15 +128,29 @@ class Node:
 
 
 class Building:
-    def __init__(self, endpoints: Sequence[str], data_dir: Path, timezone: str | None) -> None:
+    def __init__(
+        self,
+        endpoints: Sequence[str],
+        data_dir: Path,
+        *,
+        timezone: str | None,
+        shifts: Sequence[datetime.time],
+        remembers: bool,
+        trouble: Callable[[], str | None],
+    ) -> None:
         self.timezone = timezone
+        self.shifts = shifts
+        self.trouble = trouble
         self.viewers: set[asyncio.Event] = set()
         distinct = dict.fromkeys(str(Endpoint.parse(text).reachable()) for text in endpoints)
-        self.nodes = [Node(endpoint, data_dir, self._wake_viewers) for endpoint in distinct]
+        self.nodes = [
+            RemoteNode(endpoint, data_dir, remembers, self._wake_viewers) for endpoint in distinct
+        ]
 
-    def node(self, key: str) -> Node:
+    def node(self, key: str) -> RemoteNode:
+        """By its key, or by its name, which is all that a message to a phone can know."""
         for node in self.nodes:
-            if node.key == key:
+            if key in (node.key, node.watch.name):
                 return node
         raise web.HTTPNotFound(text="This dashboard does not follow that monitor.")
 
@@ -129,22 +166,30 @@ class Building:
             viewer.set()
 
 
+@dataclass
+class Answers(Generic[Answer]):
+    by_node: dict[RemoteNode, Answer]
+    missing: dict[
+        str, str
+    ]  # the name of each node that gave none, and why, in words that follow it
+
+
 async def ask_each(
-    nodes: Sequence[Node], question: Callable[[Node], Awaitable[Answer]]
-) -> tuple[dict[Node, Answer], dict[str, str]]:
-    """The answers, and the name of each node that gave none, with why in words that follow it."""
+    nodes: Sequence[RemoteNode], question: Callable[[RemoteNode], Answer]
+) -> Answers[Answer]:
+    """The question may block."""
     answers, missing = {}, {}
 
-    async def ask(node: Node) -> None:
+    async def ask(node: RemoteNode) -> None:
         try:
-            answers[node] = await question(node)
+            answers[node] = await node.ask(question, node)
         except NoAnswer:
             missing[node.watch.name] = "is not answering"
         except StreamerError as error:
             missing[node.watch.name] = f"has a fault ({str(error).rstrip('.')})"
 
     await asyncio.gather(*map(ask, nodes))
-    return answers, dict(sorted(missing.items()))
+    return Answers(answers, dict(sorted(missing.items())))
 
 
 BUILDING = web.AppKey("building", Building)

@@ -9,14 +9,11 @@ from urllib.parse import urlencode
 import jinja2
 import msgspec
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
-from streamer.errors import NoAnswer, NotAllowed, StreamerError
 from streamer.web import labels
 from streamer.wellbeing.report import environment
 
 FORM_S = 10
-HAS_LOGIN = web.AppKey("has_login", bool)
 
 Fields = TypeVar("Fields")
 
@@ -79,15 +76,3 @@ def _convert(fields: dict[str, Any], kind: type[Fields]) -> Fields:
         return msgspec.convert(fields, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise web.HTTPBadRequest(text=f"The request makes no sense: {error}") from error
-
-
-@web.middleware
-async def explain_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
-    try:
-        return await handler(request)
-    except NoAnswer as error:
-        raise web.HTTPServiceUnavailable(text="The monitor did not answer.") from error
-    except NotAllowed as error:
-        raise web.HTTPForbidden(text="This dashboard's key may only watch.") from error
-    except StreamerError as error:
-        raise web.HTTPConflict(text=f"The monitor says: {error}") from error

@@ -10,7 +10,7 @@ from streamer.events import Seq, Utterance
 from streamer.messages.protocol import Name
 from streamer.web import drawing
 from streamer.web.live import serve
-from streamer.web.nodes import BUILDING, Node
+from streamer.web.nodes import BUILDING, RemoteNode
 from streamer.web.rendering import read_query, render
 from streamer.web.tiles import tile_of
 
@@ -28,29 +28,29 @@ class _Query(Struct):
 class _Recent:
     """A room's newest utterances, fetched again only when it has spoken."""
 
-    def __init__(self, node: Node, source: str, before: int | None, limit: int) -> None:
+    def __init__(self, node: RemoteNode, source: str, before: int | None, limit: int) -> None:
         self._node = node
         self._source = source
         self._range = (before, limit)
-        self._fetched_after: Utterance | None = None
+        self._version = (0, 0)
         self.utterances: list[Utterance] | None = None  # None until the node answers
 
     async def refresh(self) -> bool:
         """True if there is anything new."""
         node, room = self._node, self._node.watch.rooms.get(self._source)
-        latest = room.spoke if room else None
-        if self.utterances is not None and latest == self._fetched_after:
+        version = (node.watch.epoch, room.utterance_seq if room else 0)
+        if self.utterances is not None and version == self._version:
             return False
         try:
             found = await node.ask(node.client.history, "utterance", self._source, *self._range)
         except StreamerError:
             return False
-        self.utterances, self._fetched_after = cast(list[Utterance], found), latest
+        self.utterances, self._version = cast(list[Utterance], found), version
         return True
 
 
 class _RoomView:
-    def __init__(self, node: Node, query: _Query) -> None:
+    def __init__(self, node: RemoteNode, query: _Query) -> None:
         self._node = node
         self._query = query
         self._marked = _Recent(node, query.source, None, MARKED)
@@ -62,7 +62,20 @@ class _RoomView:
 
     async def state(self) -> str:
         node = self._node
-        return render("state.html", tile=tile_of(node, self._query.source), watch=node.watch)
+        return render("state.html", tile=tile_of(node, self._query.source))
+
+    async def answered(self) -> str:
+        own = [
+            call for call in self._node.watch.awaiting_outcome if call.source == self._query.source
+        ]
+        return render("answered.html", calls=[(self._node, call) for call in own])
+
+    async def tuning(self) -> str:
+        watch = self._node.watch
+        room = watch.rooms.get(self._query.source)
+        if room is None or room.is_quiet or not watch.may_control:
+            return ""
+        return render("tuning.html", node=self._node, status=room.status)
 
     async def strip(self) -> str:
         room = self._node.watch.rooms.get(self._query.source)
@@ -97,5 +110,9 @@ async def page(request: web.Request) -> web.StreamResponse:
     query = read_query(request, _Query)
     node = request.app[BUILDING].node(query.node)
     view = _RoomView(node, query)
-    regions = {"state": view.state, "heard": view.heard, "strip": view.strip}
-    return await serve(request, "room.html", regions, query=query, place=node.watch.name)
+    regions = {
+        part.__name__: part
+        for part in (view.answered, view.state, view.tuning, view.heard, view.strip)
+    }
+    name = node.watch.display_name(query.source)
+    return await serve(request, "room.html", regions, query=query, name=name, place=node.watch.name)

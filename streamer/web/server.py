@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Self
@@ -15,7 +15,11 @@ CERTIFICATE_CHECK_S = 3600
 
 
 class Dashboard:
-    """Serves the pages for these nodes from when it is entered, at `url`."""
+    """Serves the pages for these nodes from when it is entered, at `url`.
+
+    One that `remembers` keeps the nodes' names and rooms for its next start. `trouble` gives a
+    sentence for every page while the dashboard has a fault of its own.
+    """
 
     def __init__(
         self,
@@ -24,12 +28,16 @@ class Dashboard:
         *,
         data_dir: Path,
         timezone: str | None = None,
+        remembers: bool = False,
+        trouble: Callable[[], str | None] = lambda: None,
     ) -> None:
         import_extra("aiohttp", "web", "the dashboard")
         self._settings = settings
         self._endpoints = endpoints
         self._data_dir = data_dir
         self._timezone = timezone
+        self._remembers = remembers
+        self._trouble = trouble
         self._started: Future[int] = Future()
         self._stopped: Future[None] = Future()
         self._thread = threading.Thread(target=self._run, name="dashboard", daemon=True)
@@ -67,7 +75,14 @@ class Dashboard:
         from streamer.web.rendering import compile_templates
 
         tls = tls_context(self._settings)
-        building = Building(self._endpoints, self._data_dir, self._timezone)
+        building = Building(
+            self._endpoints,
+            self._data_dir,
+            timezone=self._timezone,
+            shifts=self._settings.shift_starts,
+            remembers=self._remembers,
+            trouble=self._trouble,
+        )
         runner = make_runner(self._settings, building, self._data_dir)
         with listen(self._settings) as listener:
             await runner.setup()

@@ -2,21 +2,27 @@
 
 import asyncio
 from itertools import chain
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from aiohttp import web
 from msgspec import Meta, Struct
 
 from streamer.messages.protocol import Name
-from streamer.web.live import serve
-from streamer.web.nodes import BUILDING, Node, ask_each
+from streamer.web.live import from_log, serve
+from streamer.web.nodes import BUILDING, Answers, RemoteNode, ask_each
 from streamer.web.rendering import download, read_query, render
 from streamer.wellbeing.report import report_csv, report_html
-from streamer.wellbeing.room_summary import Period, Review, flagged_first, review_rooms, today_in
+from streamer.wellbeing.room_summary import (
+    Period,
+    RoomSummary,
+    flagged_first,
+    summarise_rooms,
+    today_in,
+)
 
 LISTED_DAYS = 28
 PERIODS = {2: "2 weeks", 12: "12 weeks", 52: "Year"}
-REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+REPORT_POLICY = "default-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 class _Query(Struct):
@@ -25,56 +31,69 @@ class _Query(Struct):
     weeks: Annotated[int, Meta(ge=1, le=104)] = 12
 
 
-class _Trends(NamedTuple):
-    period: Period
-    rooms: list[Review]
-    keys: dict[int, str]  # each review's node, by the review's identity
-    missing: dict[str, str]
+class _Trends:
+    """The rooms and the period that a request asks for."""
+
+    def __init__(self, request: web.Request) -> None:
+        self.query = query = read_query(request, _Query)
+        self._building = building = request.app[BUILDING]
+        self.nodes = building.nodes if query.node is None else [building.node(query.node)]
+
+    @property
+    def period(self) -> Period:
+        return Period.of_weeks(self.query.weeks, today_in(self._building.timezone))
+
+    def read(self, node: RemoteNode) -> list[RoomSummary]:
+        """A room at a time, since the years of a whole ward would not fit in one reply."""
+        period, names = self.period, dict(node.watch.display_names)
+        if self.query.source is None:
+            sources = {*names, *(day.source for day in node.client.days(None, period.first))}
+        else:
+            sources = {self.query.source}
+        days = chain(*map(node.client.days, sources))
+        return summarise_rooms(node.watch.name, days, period, names)
 
 
 async def page(request: web.Request) -> web.StreamResponse:
-    query, nodes, period = _read(request)
+    trends = _Trends(request)
+    query, nodes = trends.query, trends.nodes
 
-    async def findings() -> str:
-        trends = await _gather(query, nodes, period)
+    def show(found: Answers[list[RoomSummary]]) -> str:
+        keys = {id(room): node.key for node, rooms in found.by_node.items() for room in rooms}
         return render(
             "findings.html",
             query=query,
-            rooms=trends.rooms,
-            missing=trends.missing,
-            key_of=lambda room: trends.keys[id(room)],
+            rooms=_rooms(found),
+            missing=found.missing,
+            last=trends.period.last,
+            key_of=lambda room: keys[id(room)],
             many_nodes=len(nodes) > 1,
             listed=LISTED_DAYS,
         )
 
-    return await serve(request, "trends.html", {}, later=findings, query=query, periods=PERIODS)
+    findings = from_log(nodes, trends.read, show, version=lambda _: trends.period)
+    name = query.source and nodes[0].watch.display_name(query.source)
+    return await serve(
+        request, "trends.html", {}, findings, query=query, name=name, periods=PERIODS
+    )
 
 
 async def export(request: web.Request) -> web.Response:
-    trends = await _gather(*_read(request))
-    lines = report_csv(trends.rooms, trends.missing)
+    trends = _Trends(request)
+    found = await ask_each(trends.nodes, trends.read)
+    lines = report_csv(_rooms(found), found.missing)
     return await download(f"wellbeing-{trends.period.last}", lines)
 
 
 async def report(request: web.Request) -> web.Response:
-    trends = await _gather(*_read(request))
-    html = await asyncio.to_thread(report_html, trends.rooms, trends.period, trends.missing)
+    trends = _Trends(request)
+    found = await ask_each(trends.nodes, trends.read)
+    html = await asyncio.to_thread(
+        report_html, _rooms(found), trends.period, found.missing, "/static/report.js"
+    )
     headers = {"Content-Security-Policy": REPORT_POLICY}
     return web.Response(text=html, content_type="text/html", headers=headers)
 
 
-def _read(request: web.Request) -> tuple[_Query, list[Node], Period]:
-    query, building = read_query(request, _Query), request.app[BUILDING]
-    nodes = building.nodes if query.node is None else [building.node(query.node)]
-    return query, nodes, Period.of_weeks(query.weeks, today_in(building.timezone))
-
-
-async def _gather(query: _Query, nodes: list[Node], period: Period) -> _Trends:
-
-    def review(node: Node) -> list[Review]:
-        days = node.client.days(query.source, period.history_from)
-        return review_rooms(node.watch.name, days, period)
-
-    answers, missing = await ask_each(nodes, lambda node: node.ask(review, node))
-    keys = {id(room): node.key for node, rooms in answers.items() for room in rooms}
-    return _Trends(period, flagged_first(chain(*answers.values())), keys, missing)
+def _rooms(found: Answers[list[RoomSummary]]) -> list[RoomSummary]:
+    return flagged_first(chain(*found.by_node.values()))

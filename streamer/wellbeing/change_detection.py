@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from streamer.wellbeing.daily_metrics import Figures
+from streamer.wellbeing.daily_metrics import DayMetrics
 
 # All lengths count days that were heard well enough, so an outage neither raises nor ends a flag.
 WEEK = 7
@@ -15,7 +15,7 @@ RECENT_DAYS = 3 * WEEK
 MIN_DEPARTED_DAYS = 17
 MIN_USUAL_DAYS = 4 * WEEK
 MAX_USUAL_DAYS = 20 * WEEK  # long enough that a slow decline does not pass for the usual
-MAX_SPELL_DAYS = 26 * WEEK  # after which the new level is the usual one
+MAX_SPELL_DAYS = 26 * WEEK  # after which a further change is measured from the new level
 LINGERING = 0.5  # the part of a departure that most days must show, and that keeps a flag up
 IQR_IN_SD = 1.349
 _MIDDLE = RECENT_DAYS // 2
@@ -32,7 +32,7 @@ class Sign(NamedTuple):
 
 class Concern(NamedTuple):
     name: str
-    counts: Callable[[Figures], bool]
+    counts: Callable[[DayMetrics], bool]
     signs: tuple[Sign, ...]  # most of them must move
 
 
@@ -60,19 +60,23 @@ class Change(Struct, frozen=True):
 
 
 class Spell(Struct):
-    """A flag, from the day it went up."""
+    """A change, for as long as it lasts."""
 
     concern: str
     began: datetime.date  # an estimate, among the days that raised it
     flagged: datetime.date
     changes: list[Change]  # the signs that moved, as they are now or were when it was raised
-    ended: datetime.date | None = None
+    settled: datetime.date | None = None  # when it had lasted MAX_SPELL_DAYS, and was no more news
+    ended: datetime.date | None = None  # its last day
+
+    def covers(self, date: datetime.date) -> bool:
+        return self.began <= date <= (self.ended or date)
 
 
-class Finding(Struct, frozen=True):
+class Assessment(Struct, frozen=True):
     spells: list[Spell]
-    judged_to: datetime.date | None  # the last day that could be compared with earlier weeks
-    usual: dict[str, float]  # what it was compared with, by figure
+    recent: list[datetime.date]  # the last days that could be compared with earlier weeks
+    usual: dict[str, float]  # what they were compared with, by figure
 
 
 Columns = list[list[float]]  # for each sign, its value on each day
@@ -120,36 +124,37 @@ class _Usual:
         ]
 
 
-def find_departures(figures: Sequence[Figures], concern: Concern) -> Finding:
+def find_departures(metrics: Sequence[DayMetrics], concern: Concern) -> Assessment:
     """Go through a room's finished days in order, judging each three weeks by what came before.
 
-    Flagged days never become part of the usual, so a flag stays up while the change lasts.
+    A spell is always measured against the usual from before it, so it lasts while the change does.
     """
-    days = [day for day in figures if concern.counts(day)]
+    days = [day for day in metrics if concern.counts(day)]
     if len(days) < MIN_USUAL_DAYS + RECENT_DAYS:
-        return Finding([], None, {})
+        return Assessment([], [], {})
     columns = [[getattr(day, sign.figure) for day in days] for sign in concern.signs]
     taken = MIN_USUAL_DAYS  # days before this index are ordinary or were flagged
     ordinary = [column[:taken] for column in columns]
     usual = _Usual(concern.signs, ordinary)
     spells: list[Spell] = []
-    spell = None
+    lasting: list[tuple[Spell, _Usual]] = []
     clear_to = 0  # most weeks are plainly ordinary, and need no look at each of their days
 
     def medians(start: int) -> list[float]:
         return [sorted(column[start : start + RECENT_DAYS])[_MIDDLE] for column in columns]
 
     for start in range(taken, len(days) - RECENT_DAYS + 1):
-        if start < clear_to:
-            continue
         end = start + RECENT_DAYS
         date = days[end - 1].date
-        if spell:
-            if start - taken < MAX_SPELL_DAYS:
-                if usual.departure(medians(start)) >= LINGERING:
-                    continue
-                taken = end - WEEK
-            spell.ended, spell = date, None
+        for spell, before in list(lasting):
+            if before.departure(medians(start)) < LINGERING:
+                spell.ended = days[end - 2].date
+                lasting.remove((spell, before))
+                taken = taken if spell.settled else end - WEEK
+            elif not spell.settled and start - taken >= MAX_SPELL_DAYS:
+                spell.settled = date
+        if start < clear_to or not all(spell.settled for spell, _ in lasting):
+            continue
         if start - taken >= WEEK:
             ordinary = [
                 (kept + column[taken:start])[-MAX_USUAL_DAYS:]
@@ -167,9 +172,12 @@ def find_departures(figures: Sequence[Figures], concern: Concern) -> Finding:
                     concern.name, days[start + _onset(daily)].date, date, usual.changes(recent)
                 )
                 spells.append(spell)
-    if spell:
-        spell.changes = usual.changes(medians(len(days) - RECENT_DAYS))
-    return Finding(spells, days[-1].date, usual.levels)
+                lasting.append((spell, usual))
+    for spell, before in lasting:
+        spell.changes = before.changes(medians(len(days) - RECENT_DAYS))
+    # Charts show the level that the newest lasting change left.
+    levels = (lasting[-1][1] if lasting else usual).levels
+    return Assessment(spells, [day.date for day in days[-RECENT_DAYS:]], levels)
 
 
 def _onset(departures: Sequence[float]) -> int:

@@ -7,8 +7,8 @@ from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
-from streamer.wellbeing.daily_metrics import Figures
-from streamer.wellbeing.room_summary import Review
+from streamer.wellbeing.daily_metrics import DayMetrics
+from streamer.wellbeing.room_summary import RoomSummary
 
 MAX_DAILY_POINTS = 26 * 7  # longer periods are drawn by the week
 MIN_POINTS = 14
@@ -31,7 +31,7 @@ MEASURES = {
     "syllables_per_s": Measure("Speaking rate", "syllables/s", ".1f", concern="low_mood"),
     "sadness": Measure("Sad-sounding speech", "", ".0%", bars=True, concern="low_mood"),
     "pitch_hz": Measure("Pitch", "Hz", ".0f"),
-    "fear_alerts": Measure("Fear alerts", "", ".0f", bars=True),
+    "calls": Measure("Calls", "", ".0f", bars=True),
 }
 
 
@@ -54,7 +54,7 @@ class Chart(NamedTuple):
     weekly: bool
 
 
-def draw(room: Review, figure: str, least_days: int = 0) -> Chart:
+def draw(room: RoomSummary, figure: str, least_days: int = 0) -> Chart:
     """Charts that stand above each other get one time scale by `least_days`."""
     measure = MEASURES[figure]
     values = [_value(day, figure) for day in room.days]
@@ -63,7 +63,7 @@ def draw(room: Review, figure: str, least_days: int = 0) -> Chart:
     last = room.days[-1].date
     first, day_width = last - datetime.timedelta(len(values) - 1), 100 / len(values)
     if weekly:
-        values = list(_by_week(values, total=figure == "fear_alerts"))
+        values = list(_by_week(values, total=figure == "calls"))
     usual = room.usual.get(figure)
     known = [value for value in (*values, usual) if value is not None]
     low, high = _range(known or [0], measure)
@@ -95,9 +95,9 @@ def draw(room: Review, figure: str, least_days: int = 0) -> Chart:
     )
 
 
-def _value(day: Figures, figure: str) -> float | None:
-    if figure == "fear_alerts":
-        return None if day.utterances is None else day.fear_alerts
+def _value(day: DayMetrics, figure: str) -> float | None:
+    if figure == "calls":
+        return None if day.utterances is None else day.calls
     return getattr(day, figure) if figure == "talk_min" or day.shows_voice else None
 
 

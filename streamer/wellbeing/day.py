@@ -36,7 +36,13 @@ class Day(Struct, gc=False):
     f0_spread_st_sum: Sum = 0.0
     syllables_per_s_sum: Sum = 0.0
     fear_alerts: Count = 0
-    other_alerts: Count = 0
+    scream_alerts: Count = 0
+    calling_alerts: Count = 0
+    other_alerts: Count = 0  # faults
+    calling_s: Sum = 0.0  # the part of `speech_s` that was someone calling out
+    # Speech from a loudspeaker, which is in no other sum. None on a day that was counted
+    # without telling it from a person's.
+    television_s: Sum | None = None
 
     def __post_init__(self) -> None:
         if (
@@ -49,6 +55,7 @@ class Day(Struct, gc=False):
         def by_hour(mine: ByHour, theirs: ByHour) -> ByHour:
             return tuple(round(seconds, 2) for seconds in map(add, mine, theirs))
 
+        television_s = [day.television_s for day in (self, other) if day.television_s is not None]
         return Day(
             self.source,
             self.date,
@@ -61,5 +68,9 @@ class Day(Struct, gc=False):
             self.f0_spread_st_sum + other.f0_spread_st_sum,
             self.syllables_per_s_sum + other.syllables_per_s_sum,
             self.fear_alerts + other.fear_alerts,
+            self.scream_alerts + other.scream_alerts,
+            self.calling_alerts + other.calling_alerts,
             self.other_alerts + other.other_alerts,
+            self.calling_s + other.calling_s,
+            sum(television_s) if television_s else None,
         )

@@ -8,11 +8,11 @@ from contextlib import closing
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from streamer.datadir.sqlite import is_damage
 from streamer.errors import StreamerError
 from streamer.events import Event
-from streamer.log.database import is_damage
 from streamer.wellbeing import store
-from streamer.wellbeing.aggregate import Tally
+from streamer.wellbeing.aggregate import Aggregator
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Diary:
 
     def __init__(self, data_dir: Path, timezone: str | None = None) -> None:
         self._data_dir = data_dir
-        self._tally = Tally(ZoneInfo(timezone) if timezone else None)
+        self._aggregator = Aggregator(ZoneInfo(timezone) if timezone else None)
         self._written_at = time.monotonic()
         self._failing = False
         try:
@@ -40,11 +40,16 @@ class Diary:
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
-            self._tally.add(event)
+            self._aggregator.add(event)
             if event.seq is not None:
                 self._given_seq = event.seq
         if self._given_seq != self.last_seq or time.monotonic() - self._written_at >= IDLE_WRITE_S:
             self._write()
+
+    def forget(self, source: str) -> None:
+        """Drop a room's days, those that are not yet written too."""
+        self._aggregator.forget(source)
+        store.erase_days(self._data_dir, source)
 
     def close(self) -> None:
         self._write()
@@ -66,7 +71,7 @@ class Diary:
                 logger.warning("the daily summaries are not saved yet: %s", error)
             self._failing = True
             return
-        self._tally.days.clear()
+        self._aggregator.days.clear()
         self.last_seq = self._given_seq
         self._written_at = time.monotonic()
         self._failing = False
@@ -74,7 +79,7 @@ class Diary:
     def _merge(self) -> None:
         # Opened each time, so that it writes to the file that is there now.
         with closing(store.connect(self._data_dir)) as database:
-            store.merge_days(database, self._tally.days.values(), self._given_seq)
+            store.merge_days(database, self._aggregator.days.values(), self._given_seq)
 
     def _mend(self, error: sqlite3.Error) -> None:
         path = store.diary_path(self._data_dir)

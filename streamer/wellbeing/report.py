@@ -1,21 +1,22 @@
 """The well-being report, as one HTML page that needs no other file, or as CSV."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 import jinja2
+from msgspec.structs import asdict
 
 from models.reading import EMOTIONS
 from streamer.formatting import csv_line
 from streamer.wellbeing import charts
 from streamer.wellbeing.change_detection import MIN_USUAL_DAYS, RECENT_DAYS, WEEK
-from streamer.wellbeing.daily_metrics import Figures
-from streamer.wellbeing.room_summary import Period, Review
+from streamer.wellbeing.room_summary import Period, RoomSummary
 
 COLUMNS = (
     *("node", "source", "date", "listened_h", "speech_min", "speech_min_whole_day", "utterances"),
     *EMOTIONS,
     *("pitch_hz", "pitch_spread_st", "syllables_per_s", "fear_alerts", "other_alerts", "flags"),
+    *("scream_alerts", "calling_alerts", "calling_min", "television_min"),
 )
 
 
@@ -47,33 +48,30 @@ def _page() -> jinja2.Template:
     return environment().get_template("report.html")
 
 
-def report_html(rooms: Sequence[Review], period: Period, missing: Iterable[str] = ()) -> str:
-    """`missing` names the nodes whose rooms could not be included."""
+def report_html(
+    rooms: Sequence[RoomSummary],
+    period: Period,
+    missing: Iterable[str] = (),
+    script: str | None = None,
+) -> str:
+    """`missing` names the nodes whose rooms could not be included. `script` is an address."""
     nodes = sorted({room.node for room in rooms})
-    return _page().render(rooms=rooms, period=period, nodes=nodes, missing=missing)
+    return _page().render(rooms=rooms, period=period, nodes=nodes, missing=missing, script=script)
 
 
-def report_csv(rooms: Iterable[Review], missing: Iterable[str] = ()) -> Iterator[str]:
+def report_csv(rooms: Iterable[RoomSummary], missing: Iterable[str] = ()) -> Iterator[str]:
     """A line for each room and day. An empty cell is missing data."""
     yield csv_line(COLUMNS)
     for node in missing:
-        yield csv_line([node, *[None] * (len(COLUMNS) - 2), "node_did_not_answer"])
+        yield _line({"node": node, "flags": "node_did_not_answer"})
     for room in rooms:
         for day in room.days:
-            flags = [
-                spell.concern
-                for spell in room.spells
-                if spell.flagged <= day.date and (spell.ended is None or day.date < spell.ended)
-            ]
-            numbers = [None if value is None else round(value, 3) for value in _numbers(day)]
-            yield csv_line([room.node, room.source, day.date, *numbers, flags])
+            flags = sorted({spell.concern for spell in room.spells if spell.covers(day.date)})
+            shares = dict.fromkeys(EMOTIONS, 0) | day.emotions if day.emotions else {}
+            named = {"node": room.node, "source": room.source, "flags": flags}
+            yield _line(asdict(day) | shares | named | {"speech_min_whole_day": day.talk_min})
 
 
-def _numbers(day: Figures) -> list[float | None]:
-    shares = [day.emotions.get(label, 0) if day.emotions else None for label in EMOTIONS]
-    return [
-        *(day.listened_h, day.speech_min, day.talk_min, day.utterances),
-        *shares,
-        *(day.pitch_hz, day.pitch_spread_st, day.syllables_per_s),
-        *(day.fear_alerts, day.other_alerts),
-    ]
+def _line(cells: Mapping[str, object]) -> str:
+    values = map(cells.get, COLUMNS)
+    return csv_line(round(value, 3) if isinstance(value, float) else value for value in values)

@@ -3,18 +3,24 @@
 import datetime
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from streamer.wellbeing.change_detection import ISOLATION, LOW_MOOD, Spell, find_departures
-from streamer.wellbeing.daily_metrics import Figures, daily_figures
+from streamer.wellbeing.change_detection import (
+    ISOLATION,
+    LOW_MOOD,
+    RECENT_DAYS,
+    Spell,
+    find_departures,
+)
+from streamer.wellbeing.daily_metrics import DayMetrics, daily_metrics
 from streamer.wellbeing.day import Day
 
-LOOK_BACK = datetime.timedelta(weeks=52)  # holds the longest flag and the weeks before it
 STALE = datetime.timedelta(weeks=1)
+MUCH_TELEVISION = 0.1  # of a room's speech
 
 
 class Period(NamedTuple):
@@ -29,17 +35,14 @@ class Period(NamedTuple):
         last = min(last or today, today)
         return cls(last - datetime.timedelta(7 * weeks - 1), last, today)
 
-    @property
-    def history_from(self) -> datetime.date:
-        return self.first - LOOK_BACK
 
-
-class Review(Struct, frozen=True):
+class RoomSummary(Struct, frozen=True):
     """One room."""
 
     node: str
     source: str
-    days: list[Figures]  # every day of the period since the room was first heard
+    display_name: str
+    days: list[DayMetrics]  # every day of the period since the room was first heard
     spells: list[Spell]  # those that reach into the period
     usual: dict[str, float]  # by figure
     learning: bool  # too few days so far to compare any
@@ -48,26 +51,42 @@ class Review(Struct, frozen=True):
 
     @property
     def flags(self) -> list[Spell]:
-        return [spell for spell in self.spells if spell.ended is None]
+        return [spell for spell in self.spells if not spell.ended and not spell.settled]
+
+    @property
+    def lasting(self) -> list[Spell]:
+        """The flags, and the changes that have outlasted theirs. The newest comes first."""
+        return [spell for spell in reversed(self.spells) if not spell.ended]
 
 
 def today_in(timezone: str | None) -> datetime.date:
     return datetime.datetime.now(ZoneInfo(timezone) if timezone else None).date()
 
 
-def review_rooms(node: str, days: Iterable[Day], period: Period) -> list[Review]:
-    """Review a node's rooms from their days, oldest first. A room unheard all period stays in."""
+def summarise_rooms(
+    node: str, days: Iterable[Day], period: Period, display_names: Mapping[str, str] = {}
+) -> list[RoomSummary]:
+    """Give it all of each room's days, oldest first, or the verdict would depend on the period."""
     rooms = defaultdict(list)
     for day in days:
         if day.date <= period.last:
             rooms[day.source].append(day)
-    return [_review(node, source, own, period) for source, own in rooms.items()]
+    return [
+        _summarise(node, display_names.get(source, source), own, period)
+        for source, own in rooms.items()
+    ]
 
 
-def flagged_first(reviews: Iterable[Review]) -> list[Review]:
+def flagged_first(rooms: Iterable[RoomSummary]) -> list[RoomSummary]:
     return sorted(
-        reviews,
-        key=lambda room: (not room.flags, room.talk_judged, room.node, by_number(room.source)),
+        rooms,
+        key=lambda room: (
+            not room.flags,
+            not room.lasting,
+            room.talk_judged,
+            room.node,
+            by_number(room.display_name),
+        ),
     )
 
 
@@ -76,27 +95,40 @@ def by_number(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]
 
 
-def _review(node: str, source: str, days: list[Day], period: Period) -> Review:
-    figures = daily_figures(days)
-    finished = [day for day in figures if day.date < period.today]
+def _summarise(node: str, display_name: str, days: list[Day], period: Period) -> RoomSummary:
+    metrics = daily_metrics(days)
+    finished = [day for day in _comparable(metrics) if day.date < period.today]
     talk, voice = (find_departures(finished, concern) for concern in (ISOLATION, LOW_MOOD))
-    by_date = {day.date: day for day in figures}
+    by_date = {day.date: day for day in metrics}
     first = max(period.first, days[0].date)
     dates = map(datetime.date.fromordinal, range(first.toordinal(), period.last.toordinal() + 1))
-    heard_to = max((day.date for day in figures if day.talk_min is not None), default=None)
+    heard_to = max((day.date for day in metrics if day.talk_min is not None), default=None)
 
     def is_current(date: datetime.date | None) -> bool:
         return date is not None and period.last - date <= STALE
 
-    return Review(
+    def is_judged(recent: Sequence[datetime.date]) -> bool:
+        """A verdict is a median, so most of its days must be from the weeks that it speaks of."""
+        fresh = sum((period.last - date).days <= RECENT_DAYS for date in recent)
+        return fresh > RECENT_DAYS / 2 and is_current(recent[-1])
+
+    spells = sorted(talk.spells + voice.spells, key=lambda spell: spell.flagged)
+    return RoomSummary(
         node,
-        source,
-        days=[by_date.get(date) or Figures(date) for date in dates],
-        spells=[
-            spell for spell in talk.spells + voice.spells if (spell.ended or period.last) >= first
-        ],
+        days[0].source,
+        display_name,
+        days=[by_date.get(date) or DayMetrics(date) for date in dates],
+        spells=[spell for spell in spells if (spell.ended or period.last) >= first],
         usual=talk.usual | voice.usual,
-        learning=talk.judged_to is None and (is_current(days[0].date) or is_current(heard_to)),
-        talk_judged=is_current(talk.judged_to),
-        voice_judged=is_current(voice.judged_to),
+        learning=not talk.recent and (is_current(days[0].date) or is_current(heard_to)),
+        talk_judged=is_judged(talk.recent),
+        voice_judged=is_judged(voice.recent),
     )
+
+
+def _comparable(metrics: list[DayMetrics]) -> list[DayMetrics]:
+    """Beside days that took the television for talk, later ones would look like a withdrawal."""
+    told_apart = [day for day in metrics if day.television_min is not None]
+    television_min = sum(day.television_min or 0 for day in told_apart)
+    speech_min = sum(day.speech_min or 0 for day in told_apart)
+    return told_apart if television_min > MUCH_TELEVISION * speech_min else metrics

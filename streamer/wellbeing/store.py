@@ -2,27 +2,22 @@
 
 import datetime
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from streamer.datadir import make_private_folder
+from streamer.datadir.sqlite import is_damage, open_database, put_aside
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED
-from streamer.log.database import is_damage
 from streamer.wellbeing.day import Day
 
 VERSION = 1
-SCHEMA = f"""
-BEGIN IMMEDIATE;
+TABLES = """
 CREATE TABLE IF NOT EXISTS days (source TEXT, date TEXT, body BLOB, PRIMARY KEY (source, date));
 CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, last_seq INTEGER);
-INSERT OR IGNORE INTO progress VALUES (0, 0);
-PRAGMA user_version = {VERSION};
-COMMIT;
+INSERT OR IGNORE INTO progress VALUES (0, 0)
 """
 
 _BODIES = "SELECT CAST(body AS BLOB) FROM days"
@@ -36,22 +31,7 @@ def diary_path(data_dir: Path) -> Path:
 
 
 def connect(data_dir: Path) -> sqlite3.Connection:
-    path = diary_path(data_dir)
-    make_private_folder(data_dir)
-    if not path.exists():
-        path.touch(0o600)  # SQLite gives its journal the same mode
-    database = sqlite3.connect(path)
-    try:
-        database.execute("PRAGMA secure_delete = ON")
-        version = database.execute("PRAGMA user_version").fetchone()[0]
-        if version == 0:
-            database.executescript(SCHEMA)
-        elif version != VERSION:
-            raise StreamerError(f"{path} has format {version}, and this Quaver reads {VERSION}.")
-    except BaseException:
-        database.close()
-        raise
-    return database
+    return open_database(diary_path(data_dir), TABLES, VERSION)
 
 
 def counted_through(database: sqlite3.Connection) -> int:
@@ -71,8 +51,7 @@ def check(database: sqlite3.Connection) -> None:
 
 def salvage(data_dir: Path) -> tuple[Path, int]:
     """Set a damaged file aside, and start a new one with the days that can still be read."""
-    path = diary_path(data_dir)
-    aside = path.rename(path.with_name(f"diary.damaged-{time.time_ns() // 1000}.db"))
+    aside = put_aside(diary_path(data_dir))
     days, last_seq = {}, _EVERYTHING
     with closing(sqlite3.connect(aside)) as damaged:
         with suppress(sqlite3.Error):

@@ -11,9 +11,10 @@ export class Link {
   #heardAt = Date.now(); // the wall clock, which goes on while a phone sleeps
   #triedAt = 0;
 
-  constructor(address, onRegions, onTick) {
+  constructor(address, onRegions, onTick, onClose) {
     this.onRegions = onRegions;
     this.onTick = onTick;
+    this.onClose = onClose;
     setInterval(() => this.#check(), 250);
     document.addEventListener("visibilitychange", () => this.#check());
     this.open(address);
@@ -37,6 +38,7 @@ export class Link {
     this.#socket.onclose = () => {
       this.state = "lost";
       this.onTick();
+      this.onClose();
     };
   }
 

@@ -4,7 +4,11 @@ const MINUTE = { hour: "2-digit", minute: "2-digit" };
 const DAY = { day: "numeric", month: "short" };
 const formats = (options) =>
   [options, { ...DAY, ...options }].map((each) => new Intl.DateTimeFormat(undefined, each));
-const STYLES = { minute: formats(MINUTE), second: formats({ ...MINUTE, second: "2-digit" }) };
+const STYLES = {
+  day: formats({ weekday: "short", ...DAY, year: "numeric", ...MINUTE }), // for paper
+  minute: formats(MINUTE),
+  second: formats({ ...MINUTE, second: "2-digit" }),
+};
 
 export function localise(root) {
   const today = new Date().toDateString();

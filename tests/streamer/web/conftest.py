@@ -1,9 +1,14 @@
+import shutil
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamer.node import Node
+from streamer.web.staff import Staff
 from tests.streamer.web.ward import (
     CHROMIUM,
+    NAME,
     OFFLINE,
     PASSWORD,
     dashboard_of,
@@ -23,10 +28,10 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
-@pytest.fixture
-def page(browser):
+@contextmanager
+def checked_page(browser, **device):
     """Fails its test on a script error, a refused style, or a request to another host."""
-    with browser.new_context(locale="en-GB", ignore_https_errors=True) as context:
+    with browser.new_context(locale="en-GB", ignore_https_errors=True, **device) as context:
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog))
@@ -34,6 +39,19 @@ def page(browser):
         page.on("request", lambda ask: "//127.0.0.1:" in ask.url or faults.append(ask.url))
         yield page
         assert not faults
+
+
+@pytest.fixture
+def page(browser):
+    with checked_page(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def phone(browser):
+    size = {"width": 390, "height": 844}
+    with checked_page(browser, viewport=size, has_touch=True, is_mobile=True) as page:
+        yield page
 
 
 @pytest.fixture
@@ -49,10 +67,22 @@ def dashboard(node):
 
 
 @pytest.fixture(scope="session")
-def secrets(tmp_path_factory):
-    """Settings for a login and TLS."""
-    folder = tmp_path_factory.mktemp("secrets")
-    files = {"password_file": folder / "password", **make_certificate(folder)}
-    files["password_file"].touch(0o600)
-    files["password_file"].write_text(f"{PASSWORD}\r\n", encoding="utf-8-sig")  # as Notepad does
-    return files
+def tls(tmp_path_factory):
+    return make_certificate(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture(scope="session")
+def staff_file(tmp_path_factory):
+    """Hashing is slow by design, so it is done once."""
+    staff = Staff(tmp_path_factory.mktemp("staff"))
+    for name in (NAME, "Ben"):
+        staff.add(name, PASSWORD)
+    return staff.path
+
+
+@pytest.fixture
+def desk(tmp_path, staff_file):
+    """A dashboard's data folder, with two members of staff."""
+    (tmp_path / "desk").mkdir()
+    shutil.copy(staff_file, tmp_path / "desk")
+    return tmp_path / "desk"

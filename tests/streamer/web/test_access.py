@@ -23,16 +23,19 @@ from streamer.settings import load_settings
 from streamer.settings.web import WebSettings
 from streamer.web import app, live, server, server_socket
 from streamer.web.server import Dashboard
+from streamer.web.staff import Staff
+from tests.streamer.rig import eventually
 from tests.streamer.web.ward import (
+    NAME,
     PASSWORD,
     dashboard_of,
     make_certificate,
-    wait_until,
     ward_settings,
 )
 
 PAGES = ["/", "/room", "/alerts", "/alerts.csv", "/trends", "/trends.csv", "/report"]
-BUTTONS = ["/acknowledge", "/pause", "/resume"]
+PAGES += ["/alert", "/handover"]
+BUTTONS = ["/acknowledge", "/pause", "/resume", "/outcome", "/sensitivity", "/television"]
 PUBLIC = "https://ward.example"
 UPGRADE = {
     "Connection": "Upgrade",
@@ -51,7 +54,7 @@ def node(tmp_path_factory):
 @pytest.fixture(scope="module")
 def dashboard(node):
     with dashboard_of(node) as dashboard:
-        wait_until(lambda: "Listening" in ask(dashboard, "/").text)
+        eventually(lambda: "Listening" in ask(dashboard, "/").text)
         yield dashboard
 
 
@@ -61,8 +64,8 @@ def room(dashboard):
 
 
 @pytest.fixture
-def proxied(node, secrets):
-    with dashboard_of(node, public_url=PUBLIC, password_file=secrets["password_file"]) as dashboard:
+def proxied(node, desk):
+    with dashboard_of(node, public_url=PUBLIC, data_dir=desk) as dashboard:
         yield dashboard
 
 
@@ -79,8 +82,8 @@ def ask(dashboard, path, form=None, **headers):
         return response
 
 
-def sign_in(dashboard, password=PASSWORD, **headers):
-    form = {"password": password}
+def sign_in(dashboard, password=PASSWORD, name=NAME, next="/", **headers):
+    form = {"name": name, "password": password, "next": next}
     return ask(dashboard, "/login", form, Host="ward.example", Origin=PUBLIC, **headers)
 
 
@@ -110,7 +113,7 @@ def test_another_site_can_neither_press_nor_listen(node, dashboard, room, origin
 
 def test_a_proxy_without_a_login_is_refused(dashboard):
     response = ask(dashboard, "/", **{"X-Forwarded-For": "192.0.2.7"})
-    assert response.status == 403 and "password_file" in response.text
+    assert response.status == 403 and "public_url" in response.text
     with socket.create_connection(("127.0.0.1", dashboard.port), 30) as link:
         link.sendall(b"GET / HTTP/1.0\r\nHost: 127.0.0.1:8080\r\nConnection: close\r\n\r\n")
         assert b" 403 " in link.recv(99)  # as a bare `proxy_pass` asks
@@ -124,7 +127,7 @@ def test_pages_are_neither_stored_nor_framed(dashboard):
 
 
 def test_behind_a_proxy_everything_needs_the_login(proxied, room):
-    for cookie in (None, "quaver-0=", "quaver-0=../diary.db", "quaver-0=é.é"):
+    for cookie in (None, "quaver-0=", "quaver-0=../diary.db", "quaver-0=é.é", "quaver-0=42656e."):
         for path in [*PAGES, "/static/../trends"]:
             assert ask(proxied, path, Cookie=cookie).status in (303, 403, 404)
         assert ask(proxied, "/", Cookie=cookie, **UPGRADE).status == 303
@@ -136,23 +139,17 @@ def test_behind_a_proxy_everything_needs_the_login(proxied, room):
     assert ask(proxied, "/", Host="other.example", **headers).status == 403
 
 
-def test_a_login_outlives_a_restart_but_not_its_password_or_its_month(
-    node, proxied, secrets, tmp_path
-):
+def test_a_login_outlives_a_restart_but_not_its_month(node, proxied, desk):
     cookie = cookie_of(sign_in(proxied))
-    changed = tmp_path / "password"
-    changed.touch(0o600)
-    changed.write_text("another password altogether")
-    for file, status in ((secrets["password_file"], 200), (changed, 303)):
-        with dashboard_of(node, password_file=file) as restarted:
-            assert ask(restarted, "/", Cookie=cookie).status == status
+    with dashboard_of(node, data_dir=desk) as restarted:
+        assert ask(restarted, "/", Cookie=cookie).status == 200
     for unused_days, status in ((29, 200), (29, 200), (31, 303)):
-        for file in (node.settings.data_dir / "logins").iterdir():
+        for file in (desk / "logins").iterdir():
             os.utime(file, (0, file.stat().st_mtime - unused_days * 86400))
         assert ask(proxied, "/alerts", Cookie=cookie).status == status
 
 
-def test_signing_out_ends_that_login_and_its_live_pages_for_good(node, proxied, secrets):
+def test_signing_out_ends_that_login_and_its_live_pages_for_good(node, proxied, desk):
     cookie, other = cookie_of(sign_in(proxied)), cookie_of(sign_in(proxied))
     with closing(http.client.HTTPConnection("127.0.0.1", proxied.port, timeout=30)) as link:
         link.request("GET", "/", headers={"Origin": PUBLIC, "Cookie": cookie, **UPGRADE})
@@ -160,11 +157,71 @@ def test_signing_out_ends_that_login_and_its_live_pages_for_good(node, proxied, 
         assert b" 101 " in page.recv(99)
         ask(proxied, "/logout", {}, Cookie=cookie)
         with suppress(ConnectionError):
-            wait_until(lambda: not page.recv(99_999), timeout_s=15)  # before its heartbeat would
-    with dashboard_of(node, password_file=secrets["password_file"]) as restarted:
+            eventually(lambda: not page.recv(99_999), patience_s=15)  # before its heartbeat would
+    with dashboard_of(node, data_dir=desk) as restarted:
         for dashboard in (proxied, restarted):
             assert ask(dashboard, "/", Cookie=cookie).status == 303
             assert ask(dashboard, "/", Cookie=other).status == 200
+
+
+def test_a_new_password_or_a_removal_signs_out_that_person_alone(proxied, desk):
+    zoe, ben = (cookie_of(sign_in(proxied, name=name)) for name in (" zoë hart", "Ben"))
+    Staff(desk).add(NAME, PASSWORD)
+    assert [ask(proxied, "/", Cookie=cookie).status for cookie in (zoe, ben)] == [303, 200]
+    for name in ("ben", NAME):
+        Staff(desk).remove(name)
+    assert [ask(proxied, "/", Cookie=cookie).status for cookie in (ben, None)] == [303, 303]
+
+
+def test_the_first_member_of_staff_locks_a_running_dashboard_and_damage_does_not_open_it(
+    node, staff_file, tmp_path
+):
+    with dashboard_of(node, data_dir=tmp_path) as dashboard:
+        assert ask(dashboard, "/").status == 200
+        shutil.copy(staff_file, tmp_path)
+        cookie = cookie_of(ask(dashboard, "/login", {"name": NAME, "password": PASSWORD}))
+        assert [ask(dashboard, "/", Cookie=each).status for each in (None, cookie)] == [303, 200]
+        Staff(tmp_path).path.write_text("{")
+        assert ask(dashboard, "/", Cookie=cookie).status == 303
+        assert "staff.json is damaged" in ask(dashboard, "/login").text
+
+
+def test_a_shared_password_leaves_the_dashboard_locked_and_says_what_to_do(node, tmp_path, caplog):
+    (tmp_path / "web-password").write_text(PASSWORD)
+    for settings in ({"password_file": tmp_path / "web-password"}, {}):  # then, its line deleted
+        caplog.clear()
+        with dashboard_of(node, data_dir=tmp_path, **settings) as dashboard:
+            assert ask(dashboard, "/").status == 303
+            assert ask(dashboard, "/login", {"name": "", "password": PASSWORD}).status == 401
+            assert "quaver staff add NAME" in ask(dashboard, "/login").text
+        assert "quaver staff add NAME" in caplog.text
+        assert ("Delete that line" in caplog.text) == bool(settings)
+
+
+@pytest.mark.parametrize(
+    ("asked", "reached"),
+    [
+        ("/room?node=a&source=b%20c", "/room?node=a&source=b%20c"),
+        *((other, "/") for other in ("//other.example", "/\\other.example", "https://a", "/\n")),
+    ],
+)
+def test_signing_in_leads_only_to_the_dashboards_own_pages(dashboard, asked, reached):
+    assert ask(dashboard, f"/login?{urlencode({'next': asked})}").getheader("Location") == reached
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("/nowhere", {}, 404),
+        ("/pause", {}, 405),
+        ("/room?node=gone&source=a", {}, 404),
+        ("/trends?weeks=0", {}, 400),
+        ("/", {"Host": "other.example"}, 403),
+    ],
+)
+def test_every_error_page_has_a_way_back(dashboard, path, headers, status):
+    response = ask(dashboard, path, Accept="text/html,*/*", **headers)
+    assert response.status == status and 'href="/">Back to the rooms' in response.text
 
 
 def test_guessing_is_slowed_and_signs_nobody_out(proxied):
@@ -176,34 +233,34 @@ def test_guessing_is_slowed_and_signs_nobody_out(proxied):
     assert ask(proxied, "/", Cookie=cookie).status == 200
 
 
-def test_its_own_tls_shows_the_certificate_and_speaks_no_plain_http(node, secrets):
-    with dashboard_of(node, **secrets) as dashboard:
-        trust = ssl.create_default_context(cafile=secrets["certificate"])
+def test_its_own_tls_shows_the_certificate_and_speaks_no_plain_http(node, tls):
+    with dashboard_of(node, **tls) as dashboard:
+        trust = ssl.create_default_context(cafile=tls["certificate"])
         with closing(
             http.client.HTTPSConnection("127.0.0.1", dashboard.port, context=trust)
         ) as link:
-            link.request("GET", "/login")
+            link.request("GET", "/")
             assert link.getresponse().status == 200
         with pytest.raises(ConnectionError):
             ask(dashboard, "/login")
 
 
 def test_a_renewed_certificate_is_taken_up_and_half_of_one_is_not(
-    node, secrets, tmp_path, monkeypatch, caplog
+    node, tls, tmp_path, monkeypatch, caplog
 ):
     monkeypatch.setattr(server, "CERTIFICATE_CHECK_S", 0.05)
     renewed = make_certificate(tmp_path)
-    files = {name: Path(shutil.copy(secrets[name], tmp_path / f"{name}.pem")) for name in renewed}
+    files = {name: Path(shutil.copy(tls[name], tmp_path / f"{name}.pem")) for name in renewed}
     with dashboard_of(node, **files) as dashboard:
 
         def shown():
             return ssl.get_server_certificate(("127.0.0.1", dashboard.port), timeout=30)
 
         renewed["private_key"].replace(files["private_key"])
-        wait_until(lambda: "keeps its old certificate" in caplog.text)
-        assert shown() == secrets["certificate"].read_text()
+        eventually(lambda: "keeps its old certificate" in caplog.text)
+        assert shown() == tls["certificate"].read_text()
         renewed["certificate"].replace(files["certificate"])
-        wait_until(lambda: shown() == files["certificate"].read_text())
+        eventually(lambda: shown() == files["certificate"].read_text())
 
 
 @pytest.mark.parametrize(
@@ -211,13 +268,11 @@ def test_a_renewed_certificate_is_taken_up_and_half_of_one_is_not(
     [
         ('host = "0.0.0.0"', "needs a login and TLS"),
         ('host = ""', "needs a login and TLS"),
-        ('host = "::"\npassword_file = "p"\npublic_url = "https://a"', "needs a login and TLS"),
-        (
-            'host = "::"\ncertificate = "c"\nprivate_key = "k"\npublic_url = "https://a"',
-            "password_file",
-        ),
-        ('public_url = "http://a"\npassword_file = "p"', "https://"),
-        ('public_url = "https://a/quaver"\npassword_file = "p"', "write `public_url` like"),
+        ('host = "::"\npublic_url = "https://a"', "needs a login and TLS"),
+        ('shifts = ["7 pm"]', "24-hour clock"),
+        ("shifts = []", "24-hour clock"),
+        ('public_url = "http://a"', "https://"),
+        ('public_url = "https://a/quaver"', "write `public_url` like"),
         ('certificate = "c"', "private_key"),
     ],
 )
@@ -227,27 +282,10 @@ def test_unsafe_settings_are_refused(tmp_path, table, cause):
         load_settings(tmp_path / "quaver.toml", data_dir=tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("content", "mode", "cause"),
-    [
-        (b"short", 0o600, "12 to 256"),
-        (b"two lines, each long\nenough to pass", 0o600, "one line"),
-        (PASSWORD.encode("utf-16"), 0o600, "UTF-8"),
-        (PASSWORD.encode(), 0o644, "chmod 600"),
-    ],
-)
-def test_a_bad_password_file_is_named_at_the_start(node, tmp_path, content, mode, cause):
-    path = tmp_path / "password"
-    path.write_bytes(content)
-    path.chmod(mode)
-    with pytest.raises(StreamerError, match=cause), dashboard_of(node, password_file=path):
-        pass
-
-
-def test_a_taken_port_a_wrong_key_and_a_bad_endpoint_are_named(node, dashboard, secrets, tmp_path):
+def test_a_taken_port_a_wrong_key_and_a_bad_endpoint_are_named(node, dashboard, tls, tmp_path):
     for settings, endpoint, cause in (
         (WebSettings(dashboard.port), node.endpoint, "already in use"),
-        (WebSettings(0, **secrets | {"private_key": secrets["certificate"]}), node.endpoint, "PEM"),
+        (WebSettings(0, **tls | {"private_key": tls["certificate"]}), node.endpoint, "PEM"),
         (WebSettings(0), "ward a", "not an endpoint"),
     ):
         with (
@@ -260,11 +298,27 @@ def test_a_taken_port_a_wrong_key_and_a_bad_endpoint_are_named(node, dashboard, 
 ODD = st.text(max_size=300) | st.sampled_from(
     ["", "-1", "0", "1e999", "nan", "9" * 30, "null", "\0"]
 )
-NAMES = st.sampled_from(["node", "source", "seq", "before", "weeks", "id", "seconds"])
+NAMES = st.sampled_from(
+    [
+        "node",
+        "source",
+        "seq",
+        "before",
+        "weeks",
+        "id",
+        "seconds",
+        "at",
+        "raised",
+        "note",
+        "outcome",
+        "level",
+        "forget",
+    ]
+)
 
 
 @pytest.mark.parametrize(
-    "path", ["/room", "/trends", "/trends.csv", "/acknowledge", "/resume", "/pause"]
+    "path", ["/room", "/trends", "/trends.csv", "/alert", "/handover", *BUTTONS]
 )
 @given(changes=st.dictionaries(NAMES, ODD, min_size=1, max_size=2))
 def test_odd_values_never_break_the_server(dashboard, room, path, changes):
@@ -278,7 +332,7 @@ def test_odd_values_never_break_the_server(dashboard, room, path, changes):
 @pytest.mark.parametrize(
     ("body", "kind", "status"),
     [
-        (b"node=" + b"a" * 5000, None, 413),
+        (b"node=" + b"a" * 9000, None, 413),
         (b"node=\xff\xfe", None, 400),
         (b"node=a", "application/x-www-form-urlencoded; charset=nonsense", 400),
         (b"{}", "application/json", 415),
@@ -330,7 +384,7 @@ def test_a_malformed_message_closes_its_live_page_alone(dashboard, caplog, frame
         assert b" 101 " in link.sock.recv(99)
         link.sock.sendall(frame)
         with suppress(ConnectionError):
-            wait_until(lambda: not link.sock.recv(99_999), timeout_s=15)
+            eventually(lambda: not link.sock.recv(99_999), patience_s=15)
     assert ask(dashboard, "/").status == 200
     assert not caplog.records
 
@@ -353,7 +407,7 @@ def test_pages_past_the_limit_are_refused_and_closed_ones_make_room(node, monkey
             link.request("GET", "/", headers={"Origin": dashboard.url[:-1], **UPGRADE})
             assert link.getresponse().status == 101
             assert ask(dashboard, "/", **UPGRADE).status == 503
-        wait_until(lambda: ask(dashboard, "/", **UPGRADE).status == 101)
+        eventually(lambda: ask(dashboard, "/", **UPGRADE).status == 101)
 
 
 def test_connections_past_the_limit_are_dropped_and_idle_ones_make_room(node, monkeypatch):

@@ -8,15 +8,16 @@ from playwright.sync_api import expect
 
 from streamer.datadir.keys import Keyring
 from streamer.errors import StreamerError
+from streamer.messages.reasons import REASONS
 from streamer.node import Node
 from streamer.settings.source import SourceSettings
+from tests.streamer.rig import eventually
 from tests.streamer.web.ward import (
+    cry,
     dashboard_of,
     free_port,
     is_serving,
     quaver,
-    utterance,
-    wait_until,
     ward_settings,
 )
 
@@ -30,7 +31,7 @@ def expect_nothing_calm(page):
 def test_the_demo_is_heard_and_a_frozen_link_is_noticed_and_mended(page):
     port = free_port()
     with quaver("demo", "--web", port) as demo:
-        wait_until(lambda: is_serving(port))
+        eventually(lambda: is_serving(port))
         page.goto(f"http://127.0.0.1:{port}/")
         page.get_by_role("link", name="synthetic").first.click(timeout=90_000)
         expect(page.locator("a.row").first).to_be_visible()
@@ -51,7 +52,7 @@ def test_the_demo_is_heard_and_a_frozen_link_is_noticed_and_mended(page):
 
 
 def test_a_page_whose_script_never_ran_is_not_calm(page, dashboard):
-    wait_until(lambda: "Listening" in page.request.get(dashboard.url).text())
+    eventually(lambda: "Listening" in page.request.get(dashboard.url).text())
     page.route("**/app.js", lambda route: route.abort())
     page.goto(dashboard.url)
     expect(page.locator("#connecting")).to_be_visible()
@@ -69,6 +70,7 @@ def test_the_tiles_stay_live_after_going_back_failed(page, node):
     node.monitor.pause("room-2", 600)
     with dashboard_of(node, port=port):
         expect(page.locator(".tile")).to_contain_text(["Paused", "Listening"])
+        assert page.locator("#problem").is_hidden()
 
 
 def test_alerts_do_not_wait_for_slow_trends_and_a_damaged_diary_is_named(
@@ -80,10 +82,10 @@ def test_alerts_do_not_wait_for_slow_trends_and_a_damaged_diary_is_named(
         released.wait(60)
         raise StreamerError("cannot read diary.db.")
 
-    wait_until(lambda: "Listening" in page.request.get(dashboard.url).text())
+    eventually(lambda: "Listening" in page.request.get(dashboard.url).text())
     monkeypatch.setattr("streamer.client.Client.days", slow_and_damaged)
     page.goto(dashboard.url + "trends", wait_until="commit")
-    node.monitor.submit(utterance("room-2", fear=0.9), alarming=True)
+    cry(node, "room-2")
     try:
         expect(page.locator("[data-link=live] .call")).to_be_visible()
     finally:
@@ -102,7 +104,7 @@ def test_one_of_many_nodes_starts_late_dies_and_returns(page, node, tmp_path):
     with ExitStack() as running:
         arguments = ("--web", port, "--data-dir", tmp_path / "desk")
         desk = running.enter_context(quaver("dashboard", node.endpoint, other, *arguments))
-        wait_until(lambda: is_serving(port))
+        eventually(lambda: is_serving(port))
         page.goto(f"http://127.0.0.1:{port}/")
         expect(headline).to_have_text("1 monitor is not answering")
         expect(tiles).to_contain_text([other, "ward-a", "ward-a"])
@@ -113,7 +115,7 @@ def test_one_of_many_nodes_starts_late_dies_and_returns(page, node, tmp_path):
         expect(headline).to_have_text("1 room cannot be watched")
         expect(tiles.first).to_contain_text("ward-b Not being heard")
 
-        node.monitor.submit(utterance("room-2", fear=0.9), alarming=True)
+        cry(node, "room-2")
         page.get_by_role("link", name="Trends").click()
         expect(page.locator("#page")).to_contain_text("ward-b is not answering")
         assert "node_did_not_answer" in page.request.get(page.url + ".csv").text()
@@ -130,16 +132,16 @@ def test_a_lost_input_stays_a_fault_after_it_is_acknowledged(page, tmp_path):
     camera = SourceSettings(name="camera", url=f"http://127.0.0.1:{free_port()}/sound")
     with Node(ward_settings(tmp_path, [camera])) as node, dashboard_of(node) as dashboard:
         page.goto(dashboard.url)
-        page.get_by_role("button", name="Acknowledge camera: microphone lost").click()
+        page.get_by_role("button", name="Acknowledge camera").click()
         expect(page.locator(".call")).to_have_count(0)
-        expect(page.locator(".tile")).to_contain_text("Microphone lost")
+        expect(page.locator(".tile")).to_contain_text(REASONS["input_lost"].label)
         expect_nothing_calm(page)
 
 
 def test_a_button_that_fails_says_so_and_the_alert_stays(page, tmp_path):
     with ExitStack() as running:
         node = running.enter_context(Node(ward_settings(tmp_path, ["room"])))
-        node.monitor.submit(utterance("room", fear=0.9), alarming=True)
+        cry(node, "room")
         with dashboard_of(node) as dashboard:
             page.goto(dashboard.url)
             expect(page.locator(".call")).to_be_visible()
@@ -156,7 +158,7 @@ def test_a_key_that_may_only_read_gets_alerts_and_no_buttons(page, tmp_path):
     Keyring(settings.data_dir).allow("desk", Keyring(desk).create().public, control=False)
     with Node(settings) as node:
         Keyring(desk).trust(node.endpoint, node_key)
-        node.monitor.submit(utterance("room", fear=0.9), alarming=True)
+        cry(node, "room")
         with dashboard_of(node, data_dir=desk) as dashboard:
             page.goto(dashboard.url)
             expect(page.locator(".call")).to_contain_text("may only watch")

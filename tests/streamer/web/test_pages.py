@@ -1,9 +1,8 @@
 """What staff see and do, in Chromium."""
 
-import csv
-import io
 import re
 import time
+from datetime import datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -11,14 +10,16 @@ from playwright.sync_api import expect
 from streamer.client import Client
 from streamer.log.journal import Journal
 from streamer.node import Node
+from tests.streamer.rig import eventually
 from tests.streamer.web.ward import (
     IN_FULL,
-    PASSWORD,
+    cry,
     dashboard_of,
+    exported,
     quaver,
     store_months,
+    tile,
     utterance,
-    wait_until,
     ward_settings,
 )
 from tests.streamer.wellbeing.simulation import Story
@@ -33,8 +34,8 @@ OscillatorNode.prototype.start = function (when) {
 """
 
 
-def tile(page, name):
-    return page.locator("#tiles .tile").filter(has=page.get_by_role("link", name=name, exact=True))
+def right_edge(locator):
+    return locator.evaluate("element => element.getBoundingClientRect().right")
 
 
 def open_board(page, dashboard, headline="No alerts"):
@@ -43,18 +44,12 @@ def open_board(page, dashboard, headline="No alerts"):
     expect(page.locator("#headline")).to_be_visible()
 
 
-def exported(page):
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Export CSV").click()
-    return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
-
-
 def test_a_tile_shows_state_level_and_time_since_speech(page, node, dashboard):
     open_board(page, dashboard)
     expect(page.locator(".tile h2")).to_have_text(["room-2", "room-10"])
     room = tile(page, "room-2")
     expect(room).to_contain_text("Listening")
-    expect(room).to_contain_text("No speech yet")
+    expect(room).to_contain_text("No speech lately")
     expect(room.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile(r"^[23]\d$"))
     node.monitor.submit(utterance("room-2", at=time.time() - 200))
     expect(room).to_contain_text("Speech 3 min ago")
@@ -67,21 +62,21 @@ def test_an_alert_comes_first_sounds_and_is_acknowledged_by_keyboard(page, node,
     page.keyboard.press("Enter")  # the link that skips the header
     assert page.evaluate("notes") == 0
 
-    node.monitor.submit(utterance("room-10", fear=0.9), alarming=True)
+    cry(node, "room-10")
     expect(page.locator("#headline")).to_contain_text("1 room needs someone now")
     expect(page.locator(".tile h2")).to_have_text(["room-10", "room-2"])
     expect(tile(page, "room-10")).to_contain_text("Sounds frightened")
     expect(page).to_have_title(re.compile("needs someone"))
     page.keyboard.press("Tab")
     page.keyboard.press("Tab")
-    wait_until(lambda: page.evaluate("notes") > 5)  # it repeats, and meanwhile the page changes
+    eventually(lambda: page.evaluate("notes") > 5)  # it repeats, and meanwhile the page changes
     expect(page.get_by_role("button", name="Acknowledge room-10")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#headline strong")).to_have_text("No alerts")
     assert Client(node.endpoint).state().alerts == []
 
     page.get_by_role("link", name="Alerts").click()
-    expect(page.locator("tbody tr")).to_contain_text(["Acknowledged after"])
+    expect(page.locator("#cases tbody tr")).to_contain_text(["Acknowledged after"])
     assert page.evaluate("notes") > 5  # the same document, so the browser still lets it sound
     (row,) = exported(page)
     assert (row["source"], row["reason"], row["by"]) == ("room-10", "fear", "dashboard")
@@ -96,21 +91,14 @@ def test_a_page_that_the_browser_keeps_mute_says_so(page, dashboard):
     expect(page.locator("#sound-off")).to_be_hidden()
 
 
-def test_alerts_from_before_the_dashboard_are_shown_and_a_double_tap_answers_one(page, node):
-    for room in ("room-10", "room-2"):
-        node.monitor.submit(utterance(room, fear=0.9), alarming=True)
+def test_alerts_from_before_the_dashboard_are_shown(page, node):
+    for room, reason in (("room-10", "scream"), ("room-2", "calling"), ("room-2", "fear")):
+        cry(node, room, reason)
     with dashboard_of(node) as dashboard:
         open_board(page, dashboard, "2 rooms need someone now")
-        page.wait_for_timeout(1500)  # a tap is ignored just after the alerts have moved
-        page.evaluate("""() => new MutationObserver((_, observer) => {
-            if (document.querySelectorAll(".call").length !== 1) return;
-            observer.disconnect();
-            document.querySelector(".call button").click();
-        }).observe(document.getElementById("now"), {childList: true})""")
-        page.get_by_role("button", name="Acknowledge room-10").click()
-        expect(page.locator("#headline")).to_contain_text("1 room needs")
-        page.wait_for_timeout(500)
-        assert [alert.source for alert in Client(node.endpoint).state().alerts] == ["room-2"]
+        expect(page.locator(".call h2")).to_have_text(
+            ["room-10: scream", "room-2: calling out", "room-2: sounds frightened"]
+        )
 
 
 def test_a_room_is_paused_and_resumed(page, node, dashboard):
@@ -119,7 +107,9 @@ def test_a_room_is_paused_and_resumed(page, node, dashboard):
     page.get_by_label("How long to pause").select_option("15 minutes")
     page.wait_for_timeout(1200)  # updates must leave the choice alone
     page.get_by_role("button", name="Pause").click()
-    expect(page.locator("#state")).to_contain_text("For another 14 min")
+    expect(page.locator("#state")).to_contain_text(re.compile(r"By dashboard, until .*\d\d:\d\d"))
+    until = page.locator("#state time").get_attribute("datetime")
+    assert datetime.fromisoformat(until).timestamp() - time.time() == pytest.approx(900, abs=60)
     assert node.rooms["room-2"].paused
     page.go_back()
     expect(page.locator("#headline")).to_contain_text("not every room is heard")
@@ -132,7 +122,7 @@ def test_an_utterance_is_explained_and_deception_appears_nowhere_else(page, node
     open_board(page, dashboard)
     page.get_by_role("link", name="room-2").click()
     expect(page.locator("#timeline")).to_contain_text("No speech")
-    node.monitor.submit(utterance("room-2", **IN_FULL), alarming=True)
+    cry(node, "room-2", **IN_FULL)
     node.monitor.submit(utterance("room-2", label="joy"))
     rows, detail = page.locator("a.row"), page.locator("#detail")
     expect(rows).to_contain_text([re.compile("Cheerful.*2%", re.S), "Frightened"])
@@ -162,7 +152,7 @@ def test_earlier_speech_is_a_page_away_and_an_alert_is_seen_from_far_down(page, 
     page.get_by_role("link", name="room-2").click()
     earlier = page.get_by_role("link", name="Earlier speech")
     earlier.scroll_into_view_if_needed()
-    node.monitor.submit(utterance("room-10", fear=0.9), alarming=True)
+    cry(node, "room-10")
     expect(page.get_by_role("button", name="1 room needs someone now")).to_be_in_viewport()
     earlier.click()
     expect(page.locator("a.row")).to_contain_text(["Sad"] * 10)
@@ -191,14 +181,17 @@ def test_odd_names_stay_text_and_every_view_fits(page, tmp_path, width, scheme):
 
     with Node(settings) as node, dashboard_of(node) as dashboard:
         for name in names:
-            node.monitor.submit(utterance(name, **IN_FULL), alarming=True)
+            cry(node, name, **IN_FULL)
         open_board(page, dashboard, "5 rooms need someone now")
         for name in names:
             follow(name, name, "#now")
             expect(page.locator("#detail")).to_contain_text("Chance of fear: 90%")
+        table, last_column = page.locator("#timeline"), page.locator("a.row .fear > span")
+        assert right_edge(last_column) < right_edge(table)
         follow("Trends", f"Trends in {names[-1]}")
         expect(page.locator("#page")).to_contain_text("Much less talk")
         follow("Rooms", "Rooms", "#nav")
+        follow("Handover", "Handover", "#nav")
         for view in ("Alerts", "Trends"):
             follow(view, view, "#nav")
             assert {row["source"] for row in exported(page)} == {*names, "'=1+1"} - {"=1+1"}
@@ -209,27 +202,12 @@ def test_odd_names_stay_text_and_every_view_fits(page, tmp_path, width, scheme):
         assert (int(re.findall(r"\d+", ink)[0]) > 128) == (scheme == "dark")
 
 
-def test_staff_sign_in_over_tls_and_out_again(page, node, secrets):
-    with dashboard_of(node, **secrets) as dashboard:
-        page.goto(dashboard.url)
-        for password in ("a wrong guess", PASSWORD):
-            expect(page.locator("body")).not_to_contain_text("room-2")
-            page.get_by_label("Password").fill(password)
-            page.get_by_role("button", name="Sign in").click()
-        expect(page.locator("#headline")).to_be_visible()
-        (cookie,) = page.context.cookies()
-        assert cookie["secure"] and cookie["httpOnly"]
-        page.get_by_role("button", name="Sign out").click()
-        page.goto(dashboard.url)
-        expect(page.get_by_label("Password")).to_be_visible()
-
-
 def test_trends_outlive_retention_and_erasure_reaches_the_dashboard(page, tmp_path):
     settings = ward_settings(tmp_path, ["room"], retention_days=1)
     with Journal(settings.data_dir) as journal:
         journal.append([utterance("room", at=time.time() - 5 * 86400, seconds=6, seq=1)])
     with Node(settings) as node, dashboard_of(node) as dashboard:
-        wait_until(lambda: not Client(node.endpoint).history("utterance"))
+        eventually(lambda: not Client(node.endpoint).history("utterance"))
         open_board(page, dashboard)
         page.get_by_role("link", name="Trends").click()
         expect(page.locator(".overview")).to_contain_text("Too early to say")

@@ -1,18 +1,19 @@
 """States that are slow or hard to cause in a running node."""
 
 from types import SimpleNamespace
-from typing import get_args
 
 import pytest
+from markupsafe import escape
 from msgspec.structs import replace
 
-from streamer.events import Alert, Reason, Status, utc
+from streamer.events import Alert, Status, utc
 from streamer.messages.notices import Gap
 from streamer.messages.protocol import NodeState
+from streamer.messages.reasons import REASONS
 from streamer.sources.ring import CAPACITY_S
-from streamer.web import labels
+from streamer.web.rendering import render
 from streamer.web.tiles import Tone, survey
-from streamer.web.watch import QUIET_S, Watch
+from streamer.web.watch import QUIET_S, NodeWatch
 from tests.streamer.web.ward import utterance
 
 THEN = 1_000_000  # the node's clock is decades out
@@ -25,29 +26,25 @@ STATUS = Status(
     lag_s=0,
     lost_samples=0,
 )
-ALERT = Alert(
-    node="n",
-    source="room",
-    seq=5,
-    time=utc(THEN),
-    id="a",
-    reason="fear",
-    state="raised",
-    raised_at=utc(THEN),
-    repeat=0,
-)
+
+
+def alert(**facts):
+    usual = {"source": "room", "seq": 5, "id": "a", "reason": "fear", "state": "raised"}
+    return Alert(node="n", time=utc(THEN), raised_at=utc(THEN), repeat=0, **usual | facts)
 
 
 @pytest.fixture
 def watch():
-    watch = Watch("endpoint")
+    watch = NodeWatch("endpoint", {})
     watch.take(STATUS)
-    watch.take_state(NodeState("n", 4, [STATUS], []))
+    watch.take_state(NodeState("n", 4, [STATUS], [], may_control=True))
     return watch
 
 
 def look(watch):
-    return survey(SimpleNamespace(nodes=[SimpleNamespace(key="k", watch=watch)]))
+    return survey(
+        SimpleNamespace(nodes=[SimpleNamespace(key="k", watch=watch)], trouble=lambda: None)
+    )
 
 
 def test_ages_go_by_the_nodes_clock(watch):
@@ -59,7 +56,10 @@ def test_ages_go_by_the_nodes_clock(watch):
 @pytest.mark.parametrize(
     "change",
     [
-        *({"state": state} for state in ("paused", "silent", "input_lost", "stopped")),
+        *(
+            {"state": state}
+            for state in ("paused", "silent", "input_lost", "stopped", "newfangled")
+        ),
         {"lag_s": 0.9 * CAPACITY_S},  # about as late as an overloaded node ever gets
         {"lost_samples": 16000},
     ],
@@ -70,7 +70,7 @@ def test_only_a_room_that_is_heard_in_time_is_calm(watch, change):
 
 
 def test_a_dead_microphone_is_not_calm_in_the_minute_after_a_restart(watch):
-    watch.take(replace(ALERT, reason="silent", state="acknowledged"))
+    watch.take(alert(reason="silent", state="acknowledged"))
     assert look(watch).tiles[0].tone is Tone.fault
 
 
@@ -81,8 +81,50 @@ def test_a_room_is_not_calm_after_missed_events_until_its_node_has_answered(watc
     assert look(watch).tiles[0].tone is Tone.calm
 
 
-def test_every_reason_has_its_words():
-    assert set(labels.REASONS) == set(labels.ADVICE) == set(get_args(Reason))
+@pytest.mark.parametrize("reason", REASONS)
+def test_every_reason_is_shown_in_its_own_words_and_nothing_stays_calm(watch, reason):
+    row = REASONS[reason]
+    watch.take(alert(reason=reason, source="" if row.of_node else "room"))
+    html = render("calls.html", survey=look(watch), is_home=True)
+    assert row.label.lower() in html.lower() and str(escape(row.advice)) in html
+    assert f'data-tone="{"alarm" if row.category == "call" else "fault"}"' in html
+
+
+@pytest.mark.parametrize(("category", "tone"), [("call", Tone.alarm), ("fault", Tone.fault)])
+def test_an_unknown_reason_goes_by_its_category_and_its_summary(watch, category, tone):
+    watch.take(alert(reason="fall", category=category, summary="A thud in Rose's <room>."))
+    (tile,) = look(watch).tiles
+    assert (tile.tone, tile.state) == (tone, "A thud in Rose's <room>.")
+    html = render("calls.html", survey=look(watch), is_home=True)
+    assert "A thud in Rose&#39;s &lt;room&gt;." in html and f'data-tone="{tone.name}"' in html
+
+
+def test_the_television_is_shown_and_is_not_speech(watch):
+    watch.take(utterance("room", at=THEN - 130))
+    watch.take(replace(STATUS, loudspeaker_on=True))
+    watch.take(utterance("room", at=THEN - 3, fear=0.9, origin="loudspeaker"))
+    (tile,) = look(watch).tiles
+    assert (tile.tone, tile.note) == (Tone.calm, "Speech 2 min ago")
+    assert "TV is on" in render("tile.html", tile=tile)
+
+
+def test_a_long_pause_says_how_long_and_by_whom(watch):
+    watch.take(replace(STATUS, state="paused", paused_since=utc(THEN - 5 * 3600), by="Ben"))
+    html = render("tile.html", tile=look(watch).tiles[0])
+    assert "Paused for 5 h 0 min" in html and "By Ben, until someone resumes it" in html
+
+
+def test_a_room_outside_its_hours_is_not_calm_and_cannot_be_resumed(watch):
+    watch.take(replace(STATUS, state="paused", off_hours=True, display_name="Rose"))
+    (tile,) = look(watch).tiles
+    assert (tile.name, tile.tone, tile.can_resume) == ("Rose", Tone.paused, False)
+    assert "listening hours" in tile.note
+
+
+def test_a_stopped_room_offers_no_pause(watch):
+    assert look(watch).tiles[0].can_pause
+    watch.take(replace(STATUS, state="stopped"))
+    assert not look(watch).tiles[0].can_pause
 
 
 def test_one_room_falls_quiet_and_goes_once_its_node_disowns_it(watch):
@@ -99,18 +141,18 @@ def test_one_room_falls_quiet_and_goes_once_its_node_disowns_it(watch):
 
 
 def test_a_room_is_not_calm_until_its_open_alerts_are_known():
-    watch = Watch("endpoint")
+    watch = NodeWatch("endpoint", {})
     watch.take(STATUS)
     assert look(watch).tiles[0].state == "Cannot check for alerts"
 
 
-@pytest.mark.parametrize(("answered", "overtaking"), [([], "raised"), ([ALERT], "acknowledged")])
+@pytest.mark.parametrize(("answered", "overtaking"), [([], "raised"), ([alert()], "acknowledged")])
 def test_an_answer_does_not_undo_an_event_that_overtook_it(watch, answered, overtaking):
-    watch.take(replace(ALERT, seq=6, state=overtaking))
+    watch.take(alert(seq=6, state=overtaking))
     watch.take_state(NodeState("n", 5, [STATUS], answered))
-    assert len(look(watch).calls) == (overtaking == "raised")
+    assert len(look(watch).waiting) == (overtaking == "raised")
 
 
 def test_a_full_disk_stays_in_sight_after_it_is_acknowledged(watch):
-    watch.take(replace(ALERT, source="", reason="disk_full", state="acknowledged"))
-    assert (look(watch).calls, len(look(watch).faults)) == ([], 1)
+    watch.take(alert(source="", reason="disk_full", state="acknowledged"))
+    assert (look(watch).waiting, len(look(watch).faults)) == ([], 1)

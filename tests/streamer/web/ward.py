@@ -1,6 +1,8 @@
 """A real node whose rooms hear only a hiss, so that a test decides what is said in them."""
 
+import csv
 import datetime as dt
+import io
 import os
 import shutil
 import socket
@@ -22,7 +24,7 @@ from tests.streamer.wellbeing.simulation import simulate
 
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-PASSWORD = "crème brûlée at four"
+NAME, PASSWORD = "Zoë Hart", "crème brûlée at four"
 
 
 def ward_settings(folder, rooms, *, node="ward-a", publish="tcp://127.0.0.1:*", **others):
@@ -67,6 +69,13 @@ def utterance(source, *, fear=0.02, label=None, f0=None, seconds=2.0, at=None, s
     )
 
 
+def cry(node, source, reason="fear", **sound):
+    """A frightened utterance, and the call that it raises."""
+    node.monitor.submit(said := utterance(source, **{"fear": 0.9, **sound}))
+    node.monitor.call(source, reason, said.end_s)
+    node.monitor.flush()
+
+
 # The example of the design: with fear at 0.9, equations 1 to 3 give these.
 IN_FULL = {
     "fear": 0.9,
@@ -104,14 +113,6 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, timeout_s=60):
-    deadline = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
-
-
 def is_serving(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -129,7 +130,29 @@ def quaver(*arguments):
 
 
 @contextmanager
-def dashboard_of(node, *, data_dir=None, **settings):
+def dashboard_of(node, *others, data_dir=None, **settings):
     web = WebSettings(**{"port": 0, **settings})
-    with Dashboard(web, [node.endpoint], data_dir=data_dir or node.settings.data_dir) as dashboard:
+    endpoints = [each.endpoint for each in (node, *others)]
+    with Dashboard(web, endpoints, data_dir=data_dir or node.settings.data_dir) as dashboard:
         yield dashboard
+
+
+def sign_in(page, name=NAME, password=PASSWORD):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+
+
+def open_page(page, dashboard, path=""):
+    page.goto(dashboard.url + path)
+    page.wait_for_selector("[data-link=live]")
+
+
+def exported(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    return list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+
+
+def tile(page, name):
+    return page.locator("#tiles .tile").filter(has=page.get_by_role("link", name=name, exact=True))

@@ -1,4 +1,7 @@
+import csv
 import datetime as dt
+import io
+import shutil
 import sqlite3
 from contextlib import closing
 from zoneinfo import ZoneInfo
@@ -12,9 +15,12 @@ from msgspec.structs import replace
 from streamer.errors import StreamerError
 from streamer.events import Alert, Status, utc
 from streamer.wellbeing import store
+from streamer.wellbeing.daily_metrics import daily_metrics
 from streamer.wellbeing.recorder import Diary
-from streamer.wellbeing.room_summary import Period, review_rooms
-from streamer.wellbeing.store import days_as_json, diary_path, erase_days, read_days
+from streamer.wellbeing.report import report_csv
+from streamer.wellbeing.room_summary import Period, flagged_first, summarise_rooms
+from streamer.wellbeing.store import days_as_json, diary_path, read_days
+from tests.recordings import ROOT
 from tests.streamer.web.ward import store_months, utterance
 from tests.streamer.wellbeing.simulation import Story
 
@@ -33,8 +39,8 @@ def statuses(start, end, state="listening", source="room"):
     return [Status(time=utc(t), state=state, **common) for t in range(int(start), int(end), 30)]
 
 
-def alert(time, seq, reason="fear", state="raised", repeat=0, source="room"):
-    facts = {"reason": reason, "state": state, "repeat": repeat, "raised_at": utc(time)}
+def alert(time, seq, reason="fear", state="raised", repeat=0, source="room", **others):
+    facts = others | {"reason": reason, "state": state, "repeat": repeat, "raised_at": utc(time)}
     return Alert(node="n", source=source, seq=seq, time=utc(time), id="a", **facts)
 
 
@@ -58,12 +64,56 @@ def test_a_day_shows_its_speech_emotions_voice_and_alerts(tmp_path):
             alert(NOON, 7, reason="disk_full", source=""),
         ],
     )
-    (room,) = review_rooms("n", days, Period.of_weeks(1, dt.date(2026, 6, 1)))
+    (room,) = summarise_rooms("n", days, Period.of_weeks(1, dt.date(2026, 6, 1)))
     (day,) = room.days
     assert (day.listened_h, day.speech_min, day.utterances) == (1, 0.1, 2)
     assert day.emotions == {"neutral": 0.5, "sadness": 0.5}
     assert (day.pitch_hz, day.syllables_per_s) == pytest.approx((200, 3.9))
     assert (day.fear_alerts, day.other_alerts) == (1, 1)
+
+
+def test_the_television_is_neither_talk_nor_fear(tmp_path):
+    drama = utterance("room", at=NOON, seq=2, seconds=30, fear=0.9, origin="loudspeaker")
+    (day,) = daily_metrics(write(tmp_path, [utterance("room", at=NOON, seq=1, seconds=6), drama]))
+    assert (day.speech_min, day.television_min, day.utterances) == (0.1, 0.5, 1)
+    assert day.emotions == {"neutral": 1}
+
+
+def test_calling_out_is_not_company_and_each_kind_of_call_is_counted(tmp_path):
+    def said(start_s):
+        return replace(
+            utterance("room", at=NOON + start_s, seq=1), start_s=start_s, end_s=start_s + 3
+        )
+
+    with closing(Diary(tmp_path, ROME)) as diary:
+        for start_s in (0, 3, *range(600, 965, 5), 2000):  # a chat, 73 calls, and a word later on
+            diary.add([said(start_s)])
+            if start_s in range(620, 965, 100):
+                cause, repeat = ("new", 0) if start_s == 620 else ("more", 1)
+                diary.add([alert(NOON, 2, "calling", repeat=repeat, cause=cause, at_s=start_s)])
+        diary.add([alert(NOON, 3, "scream"), alert(NOON, 4)])
+    (day,) = daily_metrics(read_days(tmp_path))
+    assert (60 * day.speech_min, 60 * day.calling_min) == pytest.approx((3 * 3, 73 * 3))
+    assert (day.fear_alerts, day.scream_alerts, day.calling_alerts, day.other_alerts) == (
+        1,
+        1,
+        1,
+        0,
+    )
+
+
+def test_the_summaries_of_the_first_release_open_whole_and_can_be_added_to(tmp_path):
+    released = ROOT / "tests" / "released" / "diary"
+    shutil.copy(released / "diary.db", tmp_path)
+    with closing(Diary(tmp_path, ROME)) as diary:
+        assert diary.last_seq == 192
+    rooms = summarise_rooms("ward", read_days(tmp_path), Period.of_weeks(1, dt.date(2026, 6, 3)))
+    now = csv.DictReader(io.StringIO("".join(report_csv(flagged_first(rooms)))))
+    then = list(csv.DictReader(io.StringIO((released / "report.csv").read_text("utf-8"))))
+    assert now.fieldnames[: len(then[0])] == list(then[0])
+    assert [{column: row[column] for column in then[0]} for row in now] == then
+    days = write(tmp_path, [utterance("room", at=NOON, seq=193)])
+    assert [day.utterances for day in days if day.source == "room"] == [31, 30, 30]
 
 
 @pytest.mark.parametrize(
@@ -134,9 +184,9 @@ def test_months_of_events_with_an_outage_and_a_clock_change_flag_only_the_quiet_
         for index in set(range(85)) - set(range(40, 50)):
             start = at(f"{first + dt.timedelta(index)} 15:00")
             for source, count in (("steady", 60), ("withdrawn", 60 if index < 60 else 10)):
-                diary.add(statuses(start, start + 3601, source=source))
+                diary.add(statuses(start - 6 * 3600, start + 3601, source=source))
                 diary.add(utterance(source, at=start + n, seconds=8, seq=1) for n in range(count))
-    steady, withdrawn = review_rooms(
+    steady, withdrawn = summarise_rooms(
         "n", read_days(tmp_path), Period.of_weeks(12, dt.date(2026, 11, 25))
     )
     assert steady.talk_judged and not steady.spells
@@ -146,7 +196,8 @@ def test_months_of_events_with_an_outage_and_a_clock_change_flag_only_the_quiet_
 def test_erasing_leaves_no_trace_and_a_running_diary_does_not_bring_it_back(tmp_path):
     with closing(Diary(tmp_path, ROME)) as diary:
         diary.add([utterance("departed", at=NOON, seq=1), utterance("stays", at=NOON, seq=2)])
-        assert erase_days(tmp_path, "departed") == 1
+        diary.add(statuses(NOON, NOON + 61, source="departed"))  # which are not written at once
+        diary.forget("departed")
         diary.add([utterance("stays", at=NOON, seq=3)])
     assert [(day.source, day.utterances) for day in read_days(tmp_path)] == [("stays", 2)]
     assert not any(b"departed" in path.read_bytes() for path in tmp_path.iterdir())

@@ -72,7 +72,7 @@ def test_csv_has_every_day_with_missing_data_left_empty_and_names_kept_as_text(f
         ("", "", "")
     }
     flags = [row["flags"] for row in rows if row["source"] == "withdrawn"]
-    assert set(flags[:140]) == {""} and set(flags[165:]) == {"isolation"}
+    assert set(flags[:138]) == {""} and set(flags[142:]) == {"isolation"}
 
 
 def test_options_choose_the_file_the_rooms_and_the_days(folder, tmp_path):

@@ -1,0 +1,29 @@
+"""A node's name and rooms, so that a dashboard that starts without it can say who is unheard."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from streamer.datadir import write_private
+from streamer.errors import StreamerError
+from streamer.events import MALFORMED
+
+
+class LastKnown(Struct, frozen=True):
+    node: str
+    display_names: dict[str, str]  # by source
+
+
+def recall(path: Path) -> LastKnown | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=LastKnown)
+    except (OSError, *MALFORMED):
+        return None
+
+
+def remember(path: Path, known: LastKnown) -> None:
+    if known != recall(path):
+        with suppress(OSError, StreamerError):  # a full disk must not stop the dashboard
+            write_private(path, msgspec.json.encode(known))
