@@ -25,6 +25,7 @@ from streamer.cli import (
     report,
     reproduce,
     setup,
+    staff,
     subscriber,
     test_alert,
     train,
@@ -78,6 +79,7 @@ app.command()(evaluate.evaluate)
 app.command()(reproduce.reproduce)
 app.command()(enroll.enroll)
 app.add_typer(keys.app, name="keys")
+app.add_typer(staff.app, name="staff")
 app.command()(control.pause)
 app.command()(control.resume)
 app.command()(control.acknowledge)
