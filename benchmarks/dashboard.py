@@ -108,7 +108,9 @@ def time_events(browser: Browser, url: str, room: str, node: Node) -> None:
             selector = ".call" if alarming else f"#said-{node.journal.last_seq + 1}"
             page.evaluate(WATCH_FOR, selector)
             event, start = utterance(ROOMS[0], **IN_FULL), time.time()
-            node.monitor.submit(event, alarming)
+            node.monitor.submit(event)
+            if alarming:
+                node.monitor.call(event.source, "fear", event.end_s)
             times.append(page.evaluate("shown")[0] - 1000 * start)
             if alarming:
                 node.monitor.acknowledge(ROOMS[0], "benchmark")

@@ -40,6 +40,7 @@ def dashboard(
 
     from streamer.messages.notices import Link
     from streamer.net.connect import Dialler
+    from streamer.outputs.notify.remote import RemoteEscalation
     from streamer.settings import load_settings
     from streamer.subscriber import subscribe
     from streamer.web.server import Dashboard
@@ -48,8 +49,14 @@ def dashboard(
     web = settings.web if port is None else replace(settings.web, port=port)
     followed = endpoints or [settings.local_endpoint()]
     with (
+        RemoteEscalation(settings, followed) as escalation,
         Dashboard(
-            web, followed, data_dir=settings.data_dir, timezone=settings.timezone, remembers=True
+            web,
+            followed,
+            data_dir=settings.data_dir,
+            timezone=settings.timezone,
+            remembers=True,
+            trouble=lambda: escalation.trouble,
         ) as server,
         subscribe(*followed, data_dir=settings.data_dir, periodic=False) as items,
     ):

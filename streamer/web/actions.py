@@ -9,7 +9,7 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from streamer.events import Outcome
-from streamer.messages.protocol import LONGEST_PAUSE_S, PAUSE_S, Name, Note
+from streamer.messages.protocol import LONGEST_PAUSE_S, PAUSE_S, Name
 from streamer.settings.source import Sensitivity
 from streamer.web.login import SIGNED_IN
 from streamer.web.nodes import BUILDING, RemoteNode
@@ -20,7 +20,7 @@ class _AlertForm(Struct):
     node: str
     id: Name
     outcome: Outcome | None = None
-    note: Note | None = None
+    note: str | None = None
 
 
 class _RoomForm(Struct, kw_only=True):
