@@ -53,6 +53,12 @@ class Bundle:
             if head.classes != expected:
                 raise ValueError(f"the classes of the {name} head must be {', '.join(expected)}")
 
+    @property
+    def own_heads(self) -> dict[str, Head]:
+        """Those trained on the user's own labels."""
+        heads = self.heads.items()
+        return {name: head for name, head in heads if name.removesuffix("_personal") not in CLASSES}
+
     def network(self, name: str) -> Weights:
         """The weights of one of its networks or, if it has none of that name, of `default`'s."""
         return self.networks.get(name) or shipped_network(name)
@@ -89,7 +95,7 @@ def shipped_names() -> list[str]:
     return sorted(path.parent.name for path in PRETRAINED.glob(f"*/{DESCRIPTION}"))
 
 
-def load_bundle(name_or_path: str | Path) -> Bundle:
+def load_bundle(name_or_path: str | os.PathLike[str]) -> Bundle:
     """Read a shipped bundle by its name, or any bundle by the path of its folder."""
     folder = PRETRAINED / name_or_path if name_or_path in shipped_names() else Path(name_or_path)
     try:
@@ -137,8 +143,9 @@ def check_destination(folder: Path) -> str:
     return name
 
 
-def save_bundle(bundle: Bundle, folder: Path) -> None:
+def save_bundle(bundle: Bundle, folder: str | os.PathLike[str]) -> None:
     """Write a bundle, replacing any that is in the folder only once both files are complete."""
+    folder = Path(folder)
     groups = {f"heads/{name}": head.all_arrays() for name, head in bundle.heads.items()}
     groups |= {f"networks/{name}": arrays for name, arrays in bundle.networks.items()}
     arrays = safetensors.numpy.save(

@@ -9,9 +9,10 @@ import numpy as np
 from dsp import features
 from dsp.errors import QuaverError
 from dsp.units import Samples
-from models.bundle import Bundle, shipped_network
+from models.bundle import Weights, shipped_network
 
 SIZES = {"student": 256, "whisper": 1536}
+SETS = (*features.NAMES, *SIZES)  # every feature set
 _LONGEST_PIECE = 300  # frames
 
 
@@ -33,15 +34,14 @@ def feature_names(name: str) -> tuple[str, ...]:
     if name in SIZES:
         return tuple(f"{name}_{index}" for index in range(SIZES[name]))
     if name not in features.NAMES:
-        known = ", ".join([*features.NAMES, *SIZES])
-        raise QuaverError(f'there is no feature set "{name}". Choose from {known}.')
+        raise QuaverError(f'there is no feature set "{name}". Choose from {", ".join(SETS)}.')
     return features.NAMES[name]
 
 
 def load_embedder(
-    name: str, bundle: Bundle | None = None, encoder_dir: Path | None = None
+    name: str, weights: Weights | None = None, encoder_dir: Path | None = None
 ) -> Embedder:
-    """Whisper's encoder, or the student of a bundle (of `default`, if none is given)."""
+    """Whisper's encoder, or the student with these weights (`default`'s, if none are given)."""
     feature_names(name)
     if name == "whisper":
         from models.networks.whisper import load_encoder
@@ -49,7 +49,7 @@ def load_embedder(
         return load_encoder(encoder_dir)
     from models.networks.student import Student
 
-    return Student(bundle.network(name) if bundle else shipped_network(name))
+    return Student(weights or shipped_network(name))
 
 
 shipped_embedder = cache(load_embedder)

@@ -42,25 +42,44 @@ class Measurer:
             if name not in features.NAMES
         }
 
+    def totals(self) -> "Totals":
+        return Totals(self._plain, self._embedders)
+
     def measure(self, utterances: Iterable[Segment], offset_s: float = 0) -> Measurement | None:
         """One measurement of all these utterances together, or None if there are none."""
-        totals, frames = accumulator.Accumulator(), 0
-        pooled = {name: np.zeros(embedder.size) for name, embedder in self._embedders.items()}
+        totals = self.totals()
         for utterance in utterances:
             totals.add(utterance)
-            frames += len(utterance.frames)
-            for name, embedder in self._embedders.items():
-                for piece in pieces(utterance.frames):
-                    pooled[name] += len(piece) * embedder.embed(piece)
-        if not frames:
+        return totals.measurement(offset_s)
+
+
+class Totals:
+    """Several utterances, measured as one. It keeps none of their frames."""
+
+    def __init__(self, plain: list[str], embedders: Mapping[str, Embedder]) -> None:
+        self._plain, self._embedders = plain, embedders
+        self._sums, self._frames = accumulator.Accumulator(), 0
+        self._pooled = {name: np.zeros(embedder.size) for name, embedder in embedders.items()}
+
+    def add(self, utterance: Segment) -> None:
+        self._sums.add(utterance)
+        self._frames += len(utterance.frames)
+        for name, embedder in self._embedders.items():
+            for piece in pieces(utterance.frames):
+                self._pooled[name] += len(piece) * embedder.embed(piece)
+
+    def measurement(self, offset_s: float = 0) -> Measurement | None:
+        """None if no utterance was added."""
+        if not self._frames:
             return None
-        contour, moments = Contour(totals.contour()), totals.moments()
+        sums = self._sums
+        contour, moments = Contour(sums.contour()), sums.moments()
         values = features.measure(self._plain, contour, moments)
         return Measurement(
-            round(offset_s + totals.first_frame * FRAME_S, 3),
-            round(offset_s + totals.end_frame * FRAME_S, 3),
-            values | {name: total / frames for name, total in pooled.items()},
-            _voice(contour, moments, totals.mel_power),
+            round(offset_s + sums.first_frame * FRAME_S, 3),
+            round(offset_s + sums.end_frame * FRAME_S, 3),
+            values | {name: total / self._frames for name, total in self._pooled.items()},
+            _voice(contour, moments, sums.mel_power),
         )
 
 

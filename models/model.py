@@ -1,5 +1,6 @@
 """A bundle made ready to run: a measurement in, a reading out."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from models.baseline import Baseline
 from models.bundle import Bundle, BundleError, Weights, checksum, load_bundle
 from models.embedders import SIZES, feature_names, load_embedder
 from models.fusion import fuse
-from models.heads import CLASSES, at_base_rate
+from models.heads import at_base_rate
 from models.measurement import Measurement, Measurer
 from models.networks.gate import check_gate
 from models.reading import EMOTIONS, Departure, Emotion, Reading, Score
@@ -50,10 +51,12 @@ class Model:
         self.embedder_checksums = {
             name: checksum(self.network(name)) for name in self.sets if name == "student"
         }
-        self.own_heads = tuple(name for name in bundle.heads if name not in (*CLASSES, _PERSONAL))
+        self.own_heads = tuple(bundle.own_heads)
         check_gate(self.network("gate"))
         embedders = {
-            name: load_embedder(name, bundle, encoder_dir) for name in self.sets if name in SIZES
+            name: load_embedder(name, bundle.networks.get(name), encoder_dir)
+            for name in self.sets
+            if name in SIZES
         }
         self.measurer = Measurer(self.sets, embedders, self.network("gate"))
 
@@ -134,12 +137,12 @@ def _likeliest(classes: tuple[str, ...], probabilities: Vector) -> Emotion:
 
 
 def load_model(
-    name_or_path: str | Path = "default",
+    name_or_path: str | os.PathLike[str] = "default",
     *,
     deception: bool = True,
     fear_base_rate: float | None = None,
     deception_base_rate: float = DECEPTION_BASE_RATE,
-    encoder_dir: Path | None = None,
+    encoder_dir: str | os.PathLike[str] | None = None,
     rule_thresholds: Mapping[str, float] | None = None,
     annotations: bool = False,
 ) -> Model:
@@ -159,6 +162,6 @@ def load_model(
         deception=deception,
         fear_base_rate=fear_base_rate,
         deception_base_rate=deception_base_rate,
-        encoder_dir=encoder_dir,
+        encoder_dir=Path(encoder_dir) if encoder_dir else None,
         rule_thresholds=rule_thresholds,
     )

@@ -10,13 +10,12 @@ from dsp.jit import kernel
 from dsp.spectrum import MEL_WIDTH_HZ
 from dsp.units import RATE, Samples
 from models.bundle import BundleError
-from models.embedders import SIZES
 from models.networks.loudness import FLOOR_POWER, speech_power
 
 INPUTS = columns.MEL_BANDS + 4
 # Each stage halves the frame rate, then has one residual convolution for each dilation.
 STAGES = ((160, (1, 2)), (256, (1, 2, 4, 1)))
-FEATURES = 512
+FEATURES, OUTPUTS = 512, 256
 _FLOOR = (FLOOR_POWER * MEL_WIDTH_HZ / (RATE / 2)).astype(np.float32)
 
 
@@ -27,10 +26,10 @@ def layer_shapes() -> dict[str, tuple[int, int]]:
         shapes[f"halve{stage}"], shapes[f"context{stage}"] = (4 * previous, width), (width, width)
         shapes |= {f"block{stage}{i}": (3 * width, width) for i in range(len(dilations))}
         previous = width
-    return shapes | {"widen": (previous, FEATURES), "out": (FEATURES, SIZES["student"])}
+    return shapes | {"widen": (previous, FEATURES), "out": (FEATURES, OUTPUTS)}
 
 
-def hearing(frames: Samples) -> Samples:
+def input_features(frames: Samples) -> Samples:
     """The network's input, shape (frames, INPUTS), which gain does not change."""
     x = np.empty((len(frames), INPUTS), np.float32)
     x[:, :-4] = (decibels(mel_power(frames) / np.float32(speech_power(frames)) + _FLOOR) + 36) / 12
@@ -43,7 +42,7 @@ def hearing(frames: Samples) -> Samples:
 
 
 class Student:
-    size = SIZES["student"]
+    size = OUTPUTS
 
     def __init__(self, weights: dict[str, np.ndarray]) -> None:
         """`weights` holds each layer with its bias as the last row."""
@@ -53,7 +52,7 @@ class Student:
         self._layers = {name: array.astype(np.float32) for name, array in weights.items()}
 
     def embed(self, frames: Samples) -> Samples:
-        x = hearing(frames)
+        x = input_features(frames)
         for stage, (_, dilations) in enumerate(STAGES):
             if stage:
                 x = self._convolve(f"halve{stage}", x, stride=2)

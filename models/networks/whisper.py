@@ -12,13 +12,11 @@ import scipy.fft
 from dsp import columns
 from dsp.jit import kernel
 from dsp.units import HOP, RATE, Samples
-from models.embedders import SIZES
 from models.networks.activations import tanh
 from models.networks.loudness import FLOOR_POWER, speech_power
-from models.networks.whisper_weights import read_weights
+from models.networks.whisper_weights import RELEASES, Release, load_weights
 
-BLOCKS, POOLED_FROM = 4, 1  # the embedding joins the mean output of blocks 2 to 4
-WIDTH, _HEADS = 512, 8
+_HEAD_WIDTH = 64
 _WINDOW, _BANDS = 400, 80
 _HANN = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
 _SPEECH_POWER = 0.01  # speech is brought to -20 dB
@@ -48,15 +46,15 @@ def log_mel(samples: Samples, floor: Samples | float = 0.0) -> Samples:
 
 
 class Encoder:
-    size = SIZES["whisper"]
-
-    def __init__(self, weights: dict[str, Samples]) -> None:
+    def __init__(self, release: Release, weights: dict[str, Samples]) -> None:
+        self.size = release.width * (release.blocks - release.pooled_from)
+        self._pooled_from = release.pooled_from
         self._positions = weights.pop("embed_positions.weight")
         self._convolutions = [
-            (weights.pop(f"{name}.weight").reshape(WIDTH, -1), weights[f"{name}.bias"])
+            (weights.pop(f"{name}.weight").reshape(release.width, -1), weights[f"{name}.bias"])
             for name in ("conv1", "conv2")
         ]
-        self._blocks = [_Block(weights, f"layers.{index}") for index in range(BLOCKS)]
+        self._blocks = [_Block(weights, f"layers.{index}") for index in range(release.blocks)]
 
     def embed(self, frames: Samples) -> Samples:
         return self.describe(frames).mean(axis=0)
@@ -65,10 +63,10 @@ class Encoder:
         """The layer-normed outputs of the pooled blocks, side by side: one row each 20 ms."""
         gain = np.float32(np.sqrt(_SPEECH_POWER / speech_power(frames)))
         states = self.states(log_mel((frames[:, columns.SAMPLES :] * gain).ravel(), _FLOOR))
-        return np.hstack([_normalised(state) for state in states[POOLED_FROM:]])
+        return np.hstack([_normalised(state) for state in states[self._pooled_from :]])
 
     def states(self, mel: Samples) -> list[Samples]:
-        """Each block's output, shape (frames / 2, WIDTH)."""
+        """Each block's output, shape (frames / 2, width)."""
         x = mel
         for stride, (weights, bias) in enumerate(self._convolutions, 1):
             taps = np.lib.stride_tricks.sliding_window_view(np.pad(x, ((1, 1), (0, 0))), 3, axis=0)
@@ -93,7 +91,7 @@ class _Block:
 
         parts = [layer(f"self_attn.{part}_proj", "self_attn_layer_norm") for part in "qkv"]
         for array in parts[0]:
-            array *= (WIDTH // _HEADS) ** -0.5
+            array *= _HEAD_WIDTH**-0.5
         self._attend, self._attend_bias = map(np.concatenate, zip(*parts, strict=True))
         self._merge, self._merge_bias = layer("self_attn.out_proj")
         self._widen, self._widen_bias = layer("fc1", "final_layer_norm")
@@ -102,12 +100,12 @@ class _Block:
     def apply(self, x: Samples) -> Samples:
         projected = _normalised(x) @ self._attend.T
         projected += self._attend_bias
-        queries, keys, values = projected.reshape(len(x), 3, _HEADS, -1).transpose(1, 2, 0, 3)
+        queries, keys, values = projected.reshape(len(x), 3, -1, _HEAD_WIDTH).transpose(1, 2, 0, 3)
         attention = queries @ keys.transpose(0, 2, 1)
         attention -= attention.max(axis=2, keepdims=True)
         np.exp(np.maximum(attention, -60, out=attention), out=attention)  # subnormals are slow
-        heard = attention @ values / attention.sum(axis=2, keepdims=True)
-        x = x + heard.transpose(1, 0, 2).reshape(len(x), WIDTH) @ self._merge.T + self._merge_bias
+        attended = attention @ values / attention.sum(axis=2, keepdims=True)
+        x = x + attended.transpose(1, 0, 2).reshape(x.shape) @ self._merge.T + self._merge_bias
         hidden = _normalised(x) @ self._widen.T
         _gelu(hidden, self._widen_bias)
         return x + hidden @ self._narrow.T + self._narrow_bias
@@ -115,7 +113,7 @@ class _Block:
 
 def _normalised(x: Samples) -> Samples:
     centred = x - x.mean(axis=1, keepdims=True)
-    variance = np.einsum("ij,ij->i", centred, centred)[:, None] / WIDTH
+    variance = np.einsum("ij,ij->i", centred, centred)[:, None] / x.shape[1]
     return centred / np.sqrt(variance + np.float32(1e-5))
 
 
@@ -132,6 +130,6 @@ def _gelu(x: Samples, bias: Samples) -> None:
 
 
 @cache
-def load_encoder(folder: Path | None = None) -> Encoder:
+def load_encoder(folder: Path | None = None, name: str = "whisper-base") -> Encoder:
     """The encoder, from a folder that holds model.safetensors or else from the hub."""
-    return Encoder(read_weights(folder, BLOCKS, WIDTH))
+    return Encoder(RELEASES[name], load_weights(RELEASES[name], folder))

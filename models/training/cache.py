@@ -1,11 +1,9 @@
 """Keeps extracted features (never audio) between runs. Losing it costs only time."""
 
 import contextlib
-import hashlib
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -13,23 +11,8 @@ import platformdirs
 
 from models.heads import Array
 
-ROOT = Path(__file__).parents[2]
-MEASURING = (
-    "dsp/**/*.py",
-    "models/*.py",
-    "models/networks/*.py",
-    "models/pretrained/*.safetensors",
-)
 SAVE_EVERY = 500
 SCHEMA = "CREATE TABLE IF NOT EXISTS features (name TEXT PRIMARY KEY, stamp TEXT, rows BLOB)"
-
-
-def extractor_stamp() -> str:
-    """Changes with anything that could change a feature: our code, the gate or the decoder."""
-    digest = hashlib.sha256(f"{version('av')} {version('soxr')}".encode())
-    for path in sorted(path for pattern in MEASURING for path in ROOT.glob(pattern)):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 class FeatureCache:

@@ -1,7 +1,6 @@
 """Turns a classifier's scores into probabilities, and chooses how readily fear is called."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit
 from scipy.stats import binom, nct, norm
 
-from models.alert_policy import USUAL_THRESHOLD, gather
 from models.heads import Array, Head, softmax
 from models.training.metrics import even_odds
 
@@ -61,12 +59,13 @@ def highest_base_rate(calm: Array, *, detected: float = MOST_CALM_DETECTED) -> f
     return _rate_that_spares(np.sort(calm)[::-1][int(detected * len(calm) + 1e-9)])
 
 
-def safe_base_rate(calm: Array) -> float:
+def safe_base_rate(calm: Array, recordings: int | None = None) -> float:
     """The same for calm speech yet to come, of which `calm` is only a sample.
 
     It is a tolerance limit: by rank given ENOUGH_CALM, or else taking the log-odds as normal.
+    Where `calm` holds augmented copies, it counts only as its number of `recordings`.
     """
-    count = len(calm)
+    count = len(calm) if recordings is None else recordings
     if count >= ENOUGH_CALM:
         allowed = binom.ppf(1 - CONFIDENCE, count, MOST_CALM_DETECTED) - 1
         return highest_base_rate(calm, detected=allowed / count)
@@ -74,22 +73,9 @@ def safe_base_rate(calm: Array) -> float:
         return LEAST_RATE
     odds = logit(calm.clip(LEAST_RATE, 1 - LEAST_RATE))
     reach = nct.ppf(CONFIDENCE, count - 1, norm.isf(MOST_CALM_DETECTED) * count**0.5) / count**0.5
-    return _rate_that_spares(max(expit(odds.mean() + reach * odds.std(ddof=1)), calm.max()))
+    highest = np.quantile(calm, 1 - 1 / (count + 1), method="higher")  # of so many recordings
+    return _rate_that_spares(max(expit(odds.mean() + reach * odds.std(ddof=1)), highest))
 
 
 def _rate_that_spares(probability: float) -> float:
     return float(max((1 - probability) * (1 - _ROUNDING), LEAST_RATE))
-
-
-def safe_alert_threshold(talks: Iterable[Array]) -> float:
-    """Above the evidence that any calm talk gathers, even if one more utterance is just detected.
-
-    Each of `talks` holds probabilities of fear at the base rate, a speaker at a time.
-    """
-    peak = 0.0
-    for talk in talks:
-        total = 0.0
-        for probability in talk:
-            total = gather(total, probability, gap_s=0)
-            peak = max(peak, total, gather(total, 0.5, gap_s=0))
-    return max(round(peak + 0.01, 2), USUAL_THRESHOLD)

@@ -26,7 +26,7 @@ class Clip:
     path: Path
     corpus: str
     speaker: str  # unique only within the corpus
-    label: str  # a key of LABELS
+    label: str  # a key of LABELS, or a word of the user's own
     sex: str | None = None  # f or m
     age: float | None = None
     case: str | None = None  # clips that must stay together, such as those of one trial

@@ -1,5 +1,6 @@
 """Labelled clips from a user's CSV file or from a public corpus."""
 
+import os
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -14,15 +15,17 @@ LISTS = ("labels.csv", "manifest.csv")
 WORDS = {word: label for label, synonyms in LABELS.items() for word in (label, *synonyms)}
 SEXES = {"f": "f", "female": "f", "woman": "f", "w": "f", "m": "m", "male": "m", "man": "m"}
 UNKNOWN = {"", "-", "?", "na", "nan", "n/a", "unknown"}
+LONGEST_LABEL = 40
 
 Listing = Callable[[Path], dict[str, list[str]]]
 
 
-def load_corpus(path: Path, *, label: str | None = None) -> list[Clip]:
+def load_corpus(path: str | os.PathLike[str], *, label: str | None = None) -> list[Clip]:
     """Read a CSV file, a folder that holds one of LISTS, or a public corpus's own layout.
 
     With `label`, every row of the CSV file gets that label, and needs no column for it.
     """
+    path = Path(path)
     if not path.is_dir():
         return _read_list(path, label)
     for name in LISTS:
@@ -36,7 +39,7 @@ def load_corpus(path: Path, *, label: str | None = None) -> list[Clip]:
     )
 
 
-def load_corpora(paths: Iterable[Path]) -> list[Clip]:
+def load_corpora(paths: Iterable[str | os.PathLike[str]]) -> list[Clip]:
     """Several corpora as one. A clip may be listed twice only if both rows agree."""
     return _distinct(clip for path in paths for clip in load_corpus(path))
 
@@ -78,10 +81,10 @@ def _fold(text: str) -> str:
 
 
 def _label(row: Row) -> str:
-    word = row.text("label")
-    if _fold(word) not in WORDS:
-        raise row.error(f'unknown label "{_fold(word):.40}". Use one of {", ".join(LABELS)}.')
-    return WORDS[_fold(word)]
+    word = _fold(row.text("label"))
+    if len(word) > LONGEST_LABEL or not word.isprintable():
+        raise row.error(f"a label is at most {LONGEST_LABEL} printable characters.")
+    return WORDS.get(word, word)
 
 
 def _age(table: Table, row: Row) -> float | None:

@@ -13,6 +13,7 @@ from models.training.calibration import calibrate
 from models.training.estimators import fit_classifier, neighbours_for
 from models.training.folds import deal, splits
 from models.training.parallel import DEFAULT, Work
+from models.training.projection import fit_steady
 from models.training.rankings import CRITERIA
 from models.training.selectors import FisherSelector, InformationSelector, SequentialSelector
 from models.training.tasks import Examples, groups_of
@@ -30,7 +31,7 @@ INNER_FOLDS = 4
 
 @dataclass(frozen=True)
 class Method:
-    classifier: str = "logistic"  # a key of `models.heads.KINDS`
+    classifier: str = "logistic"  # `steady`, or a key of `models.heads.KINDS`
     selector: str = "none"  # or a key of SELECTORS
     n_features: int | None = None  # chosen by cross-validation unless given
 
@@ -42,7 +43,9 @@ def fit_head(examples: Examples, method: Method, *, split: str = "speaker") -> H
     for train, test in _checked_splits(examples, deal(examples.y, groups, count=INNER_FOLDS)):
         head = _fit(examples.where(train), method, groups[train])
         scores[test] = head.scores(examples.data.where(test).only(head.features).x)
-    return calibrate(scores, examples.y).apply(_fit(examples, method, groups))
+    trusted = examples.trust > 0
+    calibration = calibrate(scores[trusted], examples.y[trusted], examples.trust[trusted])
+    return calibration.apply(_fit(examples, method, groups))
 
 
 def cross_validate(
@@ -60,7 +63,7 @@ def cross_validate(
         return head.probabilities(examples.data.where(test).only(head.features).x)
 
     probabilities = np.empty((len(examples.y), len(examples.classes)))
-    results = work.map(f"Cross-validating {examples.task}", predict, folds)
+    results = work.map(f"Cross-validating {examples.task.name}", predict, folds)
     for (_, test), result in zip(folds, results, strict=True):
         probabilities[test] = result
     return probabilities
@@ -79,6 +82,8 @@ def _checked_splits(examples: Examples, folds: np.ndarray) -> list[tuple[np.ndar
 
 def _fit(examples: Examples, method: Method, groups: np.ndarray) -> Head:
     data = examples.data
+    if method.classifier == "steady":
+        return fit_steady(examples)
     if method.selector != "none":
         if method.selector in ("sfs", "sbe") and len(data.names) > MOST_COLUMNS_TO_SEARCH:
             raise QuaverError(

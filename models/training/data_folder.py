@@ -24,12 +24,16 @@ def sound(path: Path) -> Samples:
 
 
 @cache
-def folder_checksum(folder: Path) -> str:
+def _checksum(folder: Path) -> str:
     """The SHA-256 of a corpus: the name and content of each of its files."""
     digest = hashlib.sha256()
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
         digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()
+
+
+def checksums(data: Path, corpora: Collection[str]) -> dict[str, str]:
+    return {name: _checksum(data / name) for name in sorted(corpora)}
 
 
 def acted_clips(data: Path) -> list[Clip]:

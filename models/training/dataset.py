@@ -21,7 +21,17 @@ class Dataset:
     names: tuple[str, ...]
     x: Array  # (rows, names)
     spans: Array  # (rows, 2): start and end in seconds
+    copy: np.ndarray  # (rows,): 0 as recorded, or the number of an augmented copy
     silent: tuple[Clip, ...] = ()  # the clips that gave no row
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Dataset"]) -> "Dataset":
+        """The rows of all the parts, which have the same columns."""
+        arrays = (
+            np.concatenate([getattr(p, name) for p in parts]) for name in ("x", "spans", "copy")
+        )
+        clips = [clip for part in parts for clip in part.clips]
+        return cls(clips, parts[0].names, *arrays, silent=sum((p.silent for p in parts), ()))
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -33,7 +43,15 @@ class Dataset:
     def where(self, rows: np.ndarray) -> "Dataset":
         """The rows of a mask, or of an array of positions."""
         clips = [self.clips[row] for row in np.arange(len(self))[rows]]
-        return replace(self, clips=clips, x=self.x[rows], spans=self.spans[rows])
+        return replace(
+            self, clips=clips, x=self.x[rows], spans=self.spans[rows], copy=self.copy[rows]
+        )
+
+    def originals(self) -> np.ndarray:
+        """For each row, the position of the one as recorded that it was made from, or -1."""
+        sources = list(zip((c.path for c in self.clips), self.spans[:, 0].tolist(), strict=True))
+        places = {sources[row]: row for row in np.flatnonzero(self.copy == 0)}
+        return np.array([places.get(source, -1) for source in sources], np.intp)
 
     def only(self, names: Sequence[str]) -> "Dataset":
         position = {name: column for column, name in enumerate(self.names)}

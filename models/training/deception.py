@@ -1,19 +1,20 @@
-"""The deception head of `default` and `accurate`: python -m models.training.deception DATA_DIR
+"""The deception head of `default` and `accurate`.
 
 In the Real-life Trial corpus most liars are women, and three women give a third of the clips. So
 in training, calibration and scoring alike, each sex has as much truth as lying, and each speaker
 counts once. A head then gains nothing by telling women from men, or by knowing one voice.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
-import typer
 
 from dsp.features import NAMES
+from models.bundle import Weights
 from models.heads import Array, Head, at_base_rate
 from models.model import DECEPTION_BASE_RATE
 from models.training import metrics
@@ -22,10 +23,12 @@ from models.training.corpora import load_corpus
 from models.training.estimators import fit_logistic
 from models.training.evaluation import evaluate, summary
 from models.training.folds import deal, splits
-from models.training.tasks import Examples, groups_of
+from models.training.parallel import DEFAULT, Work
+from models.training.tasks import DECEPTION, Examples, groups_of
 from models.training.train import examples_for, prepare
 
-SETS = ("pitch72", "voice24", "prosody")
+VERSION = 1
+SETS = tuple(NAMES)
 # The choice among these is made inside each training fold.
 CHOICES = [
     (sets, c) for sets in (("voice24",), ("voice24", "prosody"), SETS) for c in (0.01, 0.1, 1.0)
@@ -33,9 +36,12 @@ CHOICES = [
 REPEATS = 3
 
 
-def deception_head(data_dir: Path) -> tuple[Head, dict[str, Any]]:
+def deception_head(
+    data_dir: Path, networks: Mapping[str, Weights] | None = None, work: Work = DEFAULT
+) -> tuple[Head, dict[str, Any]]:
     """The head for single utterances, and its figures on unheard speakers and unheard cases."""
-    examples = examples_for("deception", prepare(load_corpus(data_dir / "trial"), SETS))
+    measure = partial(prepare, sets=SETS, networks=networks, work=work)
+    examples = examples_for(DECEPTION, measure(load_corpus(data_dir / "trial")))
     repeated = examples.where(np.tile(np.arange(len(examples.y)), REPEATS))
     figures: dict[str, Any] = {"utterances": len(examples.y), "repeats": REPEATS}
     fair = []
@@ -51,7 +57,7 @@ def deception_head(data_dir: Path) -> tuple[Head, dict[str, Any]]:
     reliability = round(sum(estimate.value for estimate in fair) / len(fair), 3)
     head = replace(_fit(examples, "speaker"), reliability=reliability)
 
-    calm = prepare(load_corpus(data_dir / "everyday", label="calm"), SETS)
+    calm = measure(load_corpus(data_dir / "everyday", label="calm"))
     lie = head.probabilities(calm.only(head.features).x)[:, 1]
     figures["calm_detected"] = round(
         float(np.mean(at_base_rate(lie, DECEPTION_BASE_RATE) >= 0.5)), 4
@@ -120,13 +126,3 @@ def _logistic(examples: Examples, sets: tuple[str, ...], c: float) -> Head:
     return fit_logistic(
         data.x, examples.y, data.names, examples.classes, kind="clipped", c=c, weights=weights
     )
-
-
-def main(data_dir: Path) -> None:
-    head, figures = deception_head(data_dir)
-    print(msgspec.json.format(msgspec.json.encode(figures)).decode())
-    print(f"{len(head.features)} features, reliability {head.reliability}")
-
-
-if __name__ == "__main__":
-    typer.run(main)

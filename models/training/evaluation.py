@@ -46,6 +46,7 @@ def evaluate(
     examples: Examples, probabilities: Array, *, fpr: float = 0.01, base_rate: float | None = None
 ) -> list[Figures]:
     """Figures for `all`, then for each sex, age and corpus, then for the trivial baselines."""
+    examples, probabilities = examples.where(examples.scored), probabilities[examples.scored]
     score = partial(_figures, fpr=fpr)
     results = [
         score(group, examples.where(rows), probabilities[rows], base_rate=base_rate)
@@ -111,7 +112,7 @@ def _figures(
     counts = metrics.confusion(y, predicted, len(classes)).tolist()
     curve = np.column_stack(metrics.calibration_curve(y, chances)).tolist()
     return Figures(
-        task=examples.task,
+        task=examples.task.name,
         group=group,
         rows=len(y),
         speakers=len(set(people)),

@@ -1,26 +1,32 @@
-"""Measures many clips, in parallel and through a cache, by the monitor's own extractor."""
+"""Measures many clips, in parallel and through a cache, by the monitor's own path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
+from importlib.metadata import version
 
 import numpy as np
 
+from dsp.decoder import read_audio
 from dsp.errors import AudioError, QuaverError
 from dsp.features import NAMES
-from models.extractor import Sets, feature_names, measure_file
+from models.bundle import Weights, checksum, shipped_network
+from models.embedders import feature_names, load_embedder
 from models.heads import Array
-from models.model import Model
-from models.training.cache import FeatureCache, extractor_stamp
+from models.measurement import Measurer
+from models.training.augmentation.copies import Augmentation
+from models.training.cache import FeatureCache
 from models.training.clips import Clip
 from models.training.dataset import Dataset
 from models.training.parallel import DEFAULT, Work
 
+VERSION = 1  # raise it when a feature's value changes between releases
+AS_RECORDED = Augmentation()
 FEWEST_FOR_PROCESSES = 300  # fewer clips are done before a process has started
 MOST_NAMED = 10
+_LEADING = 3  # columns before the features of a measured row: its copy, start and end
 
-Measured = dict[str, Array]  # by set: each utterance's start, end and features, end to end
+Measured = dict[str, Array]  # by set: the clip's rows, end to end
 
 
 def extract(
@@ -28,32 +34,44 @@ def extract(
     sets: Sequence[str],
     *,
     whole: bool,
-    model: Model | None = None,
+    networks: Mapping[str, Weights] | None = None,
+    augmentation: Augmentation = AS_RECORDED,
     work: Work = DEFAULT,
 ) -> Dataset:
-    """A row for each utterance, or with `whole` for each clip that holds speech.
+    """A row for each utterance, or with `whole` for each clip that holds speech, and its copies.
 
-    Sets that come from a network need the `model` that has it.
+    The gate and the student are those of `networks`, or else `default`'s.
     """
     names = {name: feature_names(name) for name in sets}
-    code, networks = extractor_stamp(), model.embedder_checksums if model else {}
-    if not model and set(sets) - NAMES.keys():
-        raise ValueError("an embedding needs the model whose network makes it")
-    stamps = {name: f"{code} {networks.get(name)}" for name in sets}
-    measure = partial(_measure, by=model.measurer if model else sets, sets=sets, whole=whole)
-    keys = [_keys(clip.path, stamps, whole) for clip in clips]
+    used = {
+        name: (networks or {}).get(name) or shipped_network(name)
+        for name in {"gate"} | {"student"} & names.keys()
+    }
+    sums = {name: checksum(weights) for name, weights in used.items()}
+    code = " ".join([str(VERSION), *map(version, ("quaver", "av", "soxr")), str(sums["gate"])])
+    stamps = {name: f"{code} {sums.get(name)}" for name in sets}
+    keys = [_keys(clip, stamps, whole, augmentation) for clip in clips]
     with closing(FeatureCache(work.cache_dir)) as cache:
         measured = [
             {name: rows for name, key in its.items() if (rows := cache.get(*key)) is not None}
             for its in keys
         ]
         due = [index for index, found in enumerate(measured) if len(found) < len(names)]
+        embedders = {
+            name: load_embedder(name, used.get(name), work.encoder_dir)
+            for name in sets
+            if due and name not in NAMES
+        }
+        measurer = Measurer(sets if due else (), embedders, used["gate"])
+        measure = partial(
+            _measure, measurer=measurer, sets=sets, whole=whole, augmentation=augmentation
+        )
         # A network spends its time outside the GIL, and is too large to send to a process.
-        prefer = "threads" if model or len(due) < FEWEST_FOR_PROCESSES else "processes"
+        prefer = "threads" if embedders or len(due) < FEWEST_FOR_PROCESSES else "processes"
         if prefer == "processes":
-            measure(clips[due[0]].path)  # any kernel is compiled once here, and not in each process
-        paths = [clips[index].path for index in due]
-        results = work.map(f"Measuring {len(due):,} clips", measure, paths, prefer=prefer)
+            measure(clips[due[0]])  # any kernel is compiled once here, and not in each process
+        stage = f"Measuring {len(due):,} clips"
+        results = work.map(stage, measure, [clips[index] for index in due], prefer=prefer)
         failures = []
         for index, result in zip(due, results, strict=True):
             if isinstance(result, AudioError):
@@ -72,31 +90,42 @@ def _assemble(
     clips: Sequence[Clip], names: dict[str, tuple[str, ...]], measured: list[Measured]
 ) -> Dataset:
     blocks = [
-        [one[name].reshape(-1, 2 + len(columns)) for one in measured]
+        [one[name].reshape(-1, _LEADING + len(columns)) for one in measured]
         for name, columns in names.items()
     ]
     counts = list(zip(clips, map(len, blocks[0]), strict=True))
+    leading = np.vstack(blocks[0])[:, :_LEADING]
     return Dataset(
         clips=[clip for clip, count in counts for _ in range(count)],
         names=sum(names.values(), ()),
-        x=np.hstack([np.vstack(rows)[:, 2:] for rows in blocks]),
-        spans=np.vstack(blocks[0])[:, :2].copy(),
+        x=np.hstack([np.vstack(rows)[:, _LEADING:] for rows in blocks]),
+        spans=leading[:, 1:].copy(),
+        copy=leading[:, 0].astype(int),
         silent=tuple(clip for clip, count in counts if not count),
     )
 
 
-def _keys(path: Path, stamps: dict[str, str], whole: bool) -> dict[str, tuple[str, str]]:
-    status, where = path.stat(), path.absolute().as_uri()
-    file = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return {name: (f"{where} {name} {whole}", f"{file} {stamp}") for name, stamp in stamps.items()}
+def _keys(
+    clip: Clip, stamps: dict[str, str], whole: bool, augmentation: Augmentation
+) -> dict[str, tuple[str, str]]:
+    status = clip.path.stat()
+    what = f"{clip.path.absolute().as_uri()} {whole} {augmentation.copies}"
+    state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {augmentation.stamp(clip)}"
+    return {name: (f"{what} {name}", f"{state} {stamp}") for name, stamp in stamps.items()}
 
 
-def _measure(path: Path, by: Sets, sets: Sequence[str], whole: bool) -> Measured | AudioError:
+def _measure(
+    clip: Clip, measurer: Measurer, sets: Sequence[str], whole: bool, augmentation: Augmentation
+) -> Measured | AudioError:
     try:
-        found = list(measure_file(path, by, whole=whole))
+        samples = read_audio(clip.path)
     except AudioError as error:
         return error
+    rows = [
+        ((heard.copy, *heard.span), measurement.features)
+        for heard in augmentation.hear(clip, samples, measurer.gate_weights, whole=whole)
+        if (measurement := measurer.measure(heard.utterances))
+    ]
     return {
-        name: np.ravel([np.r_[one.start_s, one.end_s, one.features[name]] for one in found])
-        for name in sets
+        name: np.ravel([np.r_[leading, found[name]] for leading, found in rows]) for name in sets
     }

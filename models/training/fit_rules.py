@@ -14,7 +14,7 @@ from models.training.dataset import Dataset
 from models.training.departures import against_neutral
 from models.training.metrics import unweighted_recall
 from models.training.rule_model import RuleClassifier
-from models.training.tasks import Examples, clips_for
+from models.training.tasks import EMOTION, Examples, clips_for
 from models.training.train import prepare
 
 CORPORA = ("emodb", "cremad")
@@ -29,8 +29,8 @@ def usual_spread(data: Dataset) -> Array:
 
 
 def main(data_dir: Path, out: Path = rules.FITTED) -> None:
-    clips = clips_for(["emotion"], load_corpora(data_dir / name for name in CORPORA))
-    examples = Examples.of("emotion", prepare(clips, ["voice24"]))
+    clips = clips_for([EMOTION], load_corpora(data_dir / name for name in CORPORA))
+    examples = Examples.of(EMOTION, prepare(clips, ["voice24"]))
     spread = usual_spread(examples.data)
     z_scores = against_neutral(examples.data, usual=spread)
     labels, corpora = np.array(EMOTIONS)[examples.y], examples.data.each("corpus")

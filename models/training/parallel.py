@@ -19,6 +19,7 @@ class Work:
     jobs: int | None = None  # all cores by default
     cache_dir: Path | None = None  # the user's cache folder by default
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None
+    encoder_dir: Path | None = None  # holds Whisper's weights, which are otherwise downloaded
 
     def map(
         self,

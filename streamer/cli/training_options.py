@@ -12,18 +12,19 @@ from typer import Argument, Option
 from streamer.errors import StreamerError
 
 if TYPE_CHECKING:
+    from models.bundle import Bundle
+    from models.training.augmentation.copies import Augmentation
     from models.training.cross_validation import Method
     from models.training.parallel import Work
 
 logger = logging.getLogger(__name__)
 
 Task = StrEnum("Task", "fear deception emotion")
-FeatureSet = StrEnum("FeatureSet", "pitch72 voice24 prosody student whisper")
 Selector = StrEnum("Selector", "none fisher maxrel minred mrmr miq nmifs sfs sbe")
-Classifier = StrEnum("Classifier", "logistic svm bayes knn")
+Classifier = StrEnum("Classifier", "steady logistic svm bayes knn")
 Split = StrEnum("Split", "speaker case corpus")
 
-DEFAULT_SETS = ("pitch72", "voice24", "prosody")
+DEFAULT_COPIES = 3
 
 CorporaArgument = Annotated[
     list[Path],
@@ -37,9 +38,34 @@ TasksOption = Annotated[
     list[Task] | None,
     Option("--task", case_sensitive=False, help="Repeatable.", show_default="all the labels allow"),
 ]
+HeadOption = Annotated[
+    str | None,
+    Option(
+        "--head",
+        metavar="NAME",
+        help="A head of your own, with a class for each label.",
+        show_default="custom, if the labels are not Quaver's",
+    ),
+]
 SetsOption = Annotated[
-    list[FeatureSet] | None,
-    Option("--set", case_sensitive=False, help="Repeatable.", show_default=", ".join(DEFAULT_SETS)),
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME",
+        help="A feature set. Repeatable.",
+        show_default="the base's; the plain ones for another classifier than steady",
+    ),
+]
+CopiesOption = Annotated[
+    int | None,
+    Option(
+        "--copies",
+        metavar="N",
+        min=0,
+        max=20,
+        help="Learn from this many copies of each clip too, in made-up rooms and noise.",
+        show_default=str(DEFAULT_COPIES),
+    ),
 ]
 SelectorOption = Annotated[
     Selector | None,
@@ -57,7 +83,12 @@ KeepOption = Annotated[
 ]
 ClassifierOption = Annotated[
     Classifier | None,
-    Option("--classifier", case_sensitive=False, help="Its kind.", show_default="logistic"),
+    Option(
+        "--classifier",
+        case_sensitive=False,
+        help="Its kind.",
+        show_default="steady; logistic with --set, --selector or --annotations",
+    ),
 ]
 SplitOption = Annotated[
     Split | None,
@@ -80,18 +111,39 @@ CacheOption = Annotated[
 
 
 def method_of(
-    selector: Selector | None, keep: int | None, classifier: Classifier | None
-) -> "Method":
-    if keep and selector in (None, Selector.none):
-        raise StreamerError("--keep needs a --selector to choose the features.")
-
+    base: "Bundle",
+    sets: list[str] | None,
+    selector: Selector | None,
+    keep: int | None,
+    classifier: Classifier | None,
+    annotated: bool,
+) -> tuple["Method", list[str]]:
+    """The method and its feature sets: those of the shipped models, unless an option differs."""
+    from dsp.features import NAMES
+    from models.embedders import feature_names
     from models.training.cross_validation import Method
 
-    return Method(str(classifier or Classifier.logistic), str(selector or Selector.none), keep)
+    selector = selector or Selector.none
+    if keep and selector == Selector.none:
+        raise StreamerError("--keep needs a --selector to choose the features.")
+    if classifier == Classifier.steady and selector != Selector.none:
+        raise StreamerError(
+            "the steady classifier weighs every feature, so it takes no --selector."
+        )
+    plain = sets or annotated or selector != Selector.none
+    classifier = classifier or (Classifier.logistic if plain else Classifier.steady)
+    embedding = [name for name in base.sets if name not in NAMES] or ["student"]
+    names = [*NAMES, *embedding] if classifier == Classifier.steady else [*NAMES]
+    names = list(dict.fromkeys(name.lower() for name in sets or names))
+    for name in names:
+        feature_names(name)
+    return Method(str(classifier), str(selector), keep), names
 
 
-def sets_of(sets: list[FeatureSet] | None) -> list[str]:
-    return list(dict.fromkeys(map(str, sets or DEFAULT_SETS)))
+def augmentation_of(copies: int | None) -> "Augmentation":
+    from models.training.augmentation.copies import Augmentation
+
+    return Augmentation(DEFAULT_COPIES if copies is None else copies)
 
 
 def encoder_dir(config: Path | None) -> Path | None:
@@ -101,7 +153,9 @@ def encoder_dir(config: Path | None) -> Path | None:
 
 
 @contextmanager
-def shown_work(jobs: int | None, cache: Path | None) -> Iterator["Work"]:
+def shown_work(
+    jobs: int | None, cache: Path | None, encoder: Path | None = None
+) -> Iterator["Work"]:
     """A line for each stage of a long job, and in a terminal a bar."""
     from models.training.parallel import Work
     from streamer.batch.terminal import ProgressBar, announce_compilation
@@ -119,4 +173,4 @@ def shown_work(jobs: int | None, cache: Path | None) -> Iterator["Work"]:
             showing.close()
 
     with ExitStack() as showing:
-        yield Work(jobs, cache, progress)
+        yield Work(jobs, cache, progress, encoder)

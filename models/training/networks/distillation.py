@@ -1,29 +1,45 @@
 """Distils Whisper's first blocks into the student network."""
 
-from itertools import compress
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
 from dsp import columns
+from dsp.decoder import read_audio
 from dsp.features.accumulator import mel_power
 from dsp.frames import track_frames
 from dsp.units import RATE, Samples
-from models.embedders import SIZES
+from models.bundle import Weights
+from models.embedders import pieces
 from models.networks.loudness import speech_power
-from models.networks.student import STAGES, hearing, layer_shapes
-from models.reading import EMOTIONS
+from models.networks.student import OUTPUTS, STAGES, input_features, layer_shapes
+from models.networks.whisper import Encoder
+from models.training import data_folder
+from models.training.augmentation.copies import Augmentation
 from models.training.augmentation.surroundings import Surroundings
+from models.training.clips import Clip
+from models.training.dataset import Dataset
 from models.training.networks.optimise import Muon, optimise
-from models.training.recipes.examples import Example
-from models.training.recipes.rows import FEAR, Rows, fit_logistic
+from models.training.projection import fit_projected, steady_directions
+from models.training.tasks import EMOTION, FEAR, Examples
 
+VERSION = 1
+_COPIES = 2
 _BATCH_FRAMES = 9000
 _STEP = 4  # input frames to each output
 _NOISES = 400
 _ACTIVE = 0.2  # the share of units that may fire: running it skips the silent ones
+
+
+class _Piece(NamedTuple):
+    frames: Samples  # without their samples
+    teacher: np.ndarray  # Whisper's description, one row each 40 ms
 
 
 class Network(nn.Module):
@@ -66,15 +82,14 @@ def _taps(x: torch.Tensor, offsets: tuple[int, ...], stride: int) -> torch.Tenso
     return torch.cat([padded[:, margin + offset :: stride][:, :steps] for offset in offsets], dim=2)
 
 
-class _Disguise:
+class _MelAugmentation:
     """Fresh colouring, echo and noise for every pass, added cheaply to the mel spectrogram."""
 
     def __init__(self, data: Path, random: np.random.Generator) -> None:
         self._random, around = random, Surroundings(data, random)
-        self._noises = [
-            mel_power(track_frames(around.noise(4 * RATE, steady=index % 2 == 0)))
-            for index in range(_NOISES)
-        ]
+        self._noise = cache(
+            lambda index: mel_power(track_frames(around.noise(4 * RATE, steady=index % 2 == 0)))
+        )
 
     def apply(self, frames: Samples, *, strongly: bool) -> Samples:
         random, frames, count = self._random, frames.copy(), len(frames)
@@ -89,7 +104,7 @@ class _Disguise:
         knots = random.normal(0, 0.5 if strongly else 0.25, 7)
         power *= np.exp(np.interp(np.linspace(0, 6, columns.MEL_BANDS), np.arange(7), knots))
         if random.random() < (0.6 if strongly else 0.25):
-            noise = self._noises[random.integers(_NOISES)]
+            noise = self._noise(random.integers(_NOISES))
             noise = noise[random.integers(len(noise) - count) :][:count]
             power += noise * (speech_power(frames) * 10 ** -random.uniform(1.3, 3.3))
         frames[:, columns.MEL :] = 10 * np.log10(power)
@@ -97,36 +112,54 @@ class _Disguise:
         return frames
 
 
-def _syllabus(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """The centre and projection that reduce Whisper's description to what is worth learning."""
-    taught, x = ~rows.reserved, rows.features["whisper"]
-    centre, scale = x[taught].mean(axis=0), x[taught].std(axis=0)
-    standard = (x - centre) / scale
-    directions = rows.steady_directions(standard, taught, SIZES["student"] - 1 - len(EMOTIONS))
-    general = standard @ directions
+def _describe(
+    clips: Sequence[Clip], augmentation: Augmentation, gate: Weights, teacher: Encoder
+) -> tuple[Dataset, list[_Piece]]:
+    """Each piece of speech with Whisper's description, and the means of those as rows."""
+    rows, described = [], []
+    for clip in clips:
+        for heard in augmentation.hear(clip, read_audio(clip.path), gate, whole=False):
+            for frames in (piece for one in heard.utterances for piece in pieces(one.frames)):
+                states = teacher.describe(frames)
+                paired = states[: len(states) // 2 * 2].reshape(-1, 2, teacher.size).mean(axis=1)
+                described.append(
+                    _Piece(frames[:, : columns.SAMPLES].copy(), paired.astype(np.float16))
+                )
+                rows.append((clip, states.mean(axis=0), heard.span, heard.copy))
+    sources, *arrays = zip(*rows, strict=True)
+    return Dataset(list(sources), (), *map(np.array, arrays)), described
+
+
+def _target_projection(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and matrix that reduce Whisper's description to what is worth learning."""
+    centre, scale = rows.x.mean(axis=0), rows.x.std(axis=0)
+    standard = (rows.x - centre) / scale
+    directions = steady_directions(rows, standard, OUTPUTS - 1 - len(EMOTION.classes))
+    general = replace(rows, x=standard @ directions)
     # The directions that separate the emotions count for a quarter.
-    fear, emotion = (rows.shares(task, taught) for task in ("fear", "emotion"))
-    fear = np.column_stack([np.delete(fear, FEAR, axis=1).sum(axis=1), fear[:, FEAR]])
-    telling = np.vstack([fit_logistic(general, task, 10).coef_ for task in (fear, emotion)]).T
-    telling /= (general[taught] @ telling).std(axis=0)
-    spread = general[taught].std(axis=0)
+    tasks = [Examples.of(task, general) for task in (replace(FEAR, finer={}), EMOTION)]
+    size = np.sqrt(standard.shape[1])
+    telling = np.vstack([fit_projected(one.data.x / size, one).coef_ for one in tasks]).T
+    telling /= (general.x @ telling).std(axis=0)
+    spread = np.maximum(general.x.std(axis=0), 1e-3)
     mixing = np.hstack(
         [telling * np.sqrt(spread.sum() / 3 / telling.shape[1]), np.diag(spread**-0.5)]
     )
     return centre, (directions @ mixing / scale[:, None] / 4).astype(np.float32)
 
 
-def train_student(data: Path, examples: list[Example], steps: int) -> Network:
-    """Teach it Whisper's description of each moment and, above all, of each utterance."""
-    rows = Rows(data, examples)
-    centre, basis = _syllabus(rows)
-    torch.manual_seed(0)
-    random = np.random.default_rng(0)
-    disguise, network = _Disguise(data, random), Network()
+def distil(data: Path, gate: Weights, teacher: Encoder, steps: int, seed: int) -> Weights:
+    """Teach the student Whisper's description of each moment and, above all, of each utterance."""
+    clips = data_folder.acted_clips(data) + data_folder.calm_clips(data)
+    clips = [clip for clip in clips if not data_folder.is_reserved(clip)]
+    rows, described = _describe(clips, Augmentation(_COPIES, data, seed), gate, teacher)
+    centre, basis = _target_projection(rows)
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    augmentation, network = _MelAugmentation(data, random), Network()
     lessons = [
-        (piece.frames, (piece.teacher.astype(np.float32) - centre) @ basis, example.copy == 0)
-        for example in compress(examples, ~rows.reserved)
-        for piece in example.pieces
+        (piece.frames, (piece.teacher.astype(np.float32) - centre) @ basis, copy == 0)
+        for piece, copy in zip(described, rows.copy, strict=True)
     ]
     lengths = np.array([len(frames) for frames, _, _ in lessons])
     by_length = np.argsort(lengths)
@@ -144,7 +177,9 @@ def train_student(data: Path, examples: list[Example], steps: int) -> Network:
             start = random.integers(len(frames) // _STEP - count + 1)
             heard = frames[start * _STEP : (start + count) * _STEP]
             inputs.append(
-                hearing(disguise.apply(heard, strongly=as_recorded and random.random() < 0.6))
+                input_features(
+                    augmentation.apply(heard, strongly=as_recorded and random.random() < 0.6)
+                )
             )
             targets.append(target[start : start + count])
         said, active = network(torch.from_numpy(np.array(inputs)))
@@ -156,4 +191,4 @@ def train_student(data: Path, examples: list[Example], steps: int) -> Network:
     biases = [each for each in network.parameters() if each.ndim == 1]
     optimisers = [Muon(matrices, 0.01), torch.optim.Adam(biases, 3e-3)]
     optimise(optimisers, loss, steps, "student")
-    return network
+    return network.arrays()

@@ -1,1 +1,1 @@
-"""How the gate and the bundles `default` and `accurate` are made."""
+"""How the shipped bundles are made, from the parts that `quaver train` uses."""

@@ -1,32 +1,50 @@
-"""Rebuilds a shipped part from the corpora: python -m models.training.recipes PART DATA."""
+"""Rebuilds a shipped bundle from the corpora: python -m models.training.recipes BUNDLE DATA."""
 
 import logging
 from enum import StrEnum
 from pathlib import Path
+from typing import Annotated
 
+import platformdirs
 import typer
+from typer import Option
 
-from models.bundle import PRETRAINED, save_bundle
-from models.networks.gate import WEIGHTS
+from dsp.errors import QuaverError
+from models.bundle import PRETRAINED, load_bundle, save_bundle
+from models.training.parallel import Work
+from models.training.recipes.build import Build
+from models.training.recipes.table import RECIPES
+
+Name = StrEnum("Name", list(RECIPES))  # type: ignore[misc]
+_CACHE = platformdirs.user_cache_path("quaver")
+log = logging.getLogger(__name__)
 
 
-class Part(StrEnum):
-    gate = "gate"
-    default = "default"
-    accurate = "accurate"
-
-
-def rebuild(part: Part, data: Path) -> None:
-    """Train PART on the corpora in DATA and write it to models/pretrained."""
+def rebuild(
+    bundle: Name,
+    data: Path,
+    keep: Annotated[
+        list[str] | None, Option(metavar="NETWORK", help="Take it from --from. Repeatable.")
+    ] = None,
+    earlier: Annotated[str, Option("--from", metavar="NAME|PATH")] = "default",
+    out: Annotated[Path | None, Option(show_default="in models/pretrained")] = None,
+    cache: Path = _CACHE,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> None:
+    """Train BUNDLE on the corpora in DATA. Each stage is cached, so a stopped build goes on."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    if part is Part.gate:
-        from models.training.networks.gate_training import make_scenes, train_gate
 
-        train_gate(*make_scenes(data), WEIGHTS)
-    else:
-        from models.training.recipes.bundles import build
+    def progress(stage: str, done: int, total: int) -> None:
+        if done % max(total // 5, 1) == 0:
+            log.info("%s: %d of %d", stage, done, total)
 
-        save_bundle(build(part.value, data), PRETRAINED / part.value)
+    try:
+        build = Build(RECIPES[bundle], data, cache / "stages", seed, Work(jobs, cache, progress))
+        build.keep(load_bundle(earlier), keep or [])
+        save_bundle(build.bundle(str(bundle)), out or PRETRAINED / bundle)
+    except QuaverError as error:
+        raise SystemExit(f"error: {error}") from error
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def introduce(document: Document) -> None:
 
 def classify(document: Document, examples: Examples, seed: int) -> list[Outcome]:
     """Write up one classifier, and return its outcome under each protocol."""
-    task = examples.task
+    task = examples.task.name
     ours = [
         run(examples, SELECTOR, unseen=unseen, repeats=REPEATS[task], seed=seed)
         for unseen in (False, True)
@@ -61,7 +61,7 @@ def classify(document: Document, examples: Examples, seed: int) -> list[Outcome]
 
 def _results(document: Document, ours: list[Outcome], printed: dict[str, int]) -> None:
     examples = ours[0].examples
-    task, y = examples.task, examples.y
+    task, y = examples.task.name, examples.y
     rows = {
         name: [f"{value}%", *(percent(one.criteria()[name]) for one in ours)]
         for name, value in printed.items()

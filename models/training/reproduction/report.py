@@ -17,7 +17,7 @@ from models.training.reproduction import (
 )
 from models.training.reproduction.document import Document
 from models.training.reproduction.protocol import FOLDS, NEIGHBOURS, shuffled
-from models.training.tasks import Examples, check_speakers, clips_for
+from models.training.tasks import DECEPTION, TASKS, Examples, check_speakers, clips_for
 
 # Each corpus's folder, its name, and the task that it serves.
 CORPORA = {
@@ -59,7 +59,7 @@ def reproduce(data_dir: Path, out: Path, *, seed: int = 0, work: Work = DEFAULT)
     if len(outcomes) == 2:
         belief_fusion.write(body, outcomes["fear"], outcomes["deception"])
     if gestures:
-        joined = Examples.of("deception", examples["deception"].data.join(gestures))
+        joined = Examples.of(DECEPTION, examples["deception"].data.join(gestures))
         audio_visual.write(body, joined, gestures.columns, seed, work)
     if "emotion" in examples:
         for emotions in work.steps("Five emotions", [examples["emotion"]]):
@@ -76,10 +76,10 @@ def _measure(corpora: dict[str, list[Clip]], work: Work) -> dict[str, Examples]:
     for task, feature_set in SET_OF.items():
         listed = [clip for name in corpora if CORPORA[name][1] == task for clip in corpora[name]]
         if listed:
-            clips = sorted(clips_for([task], listed), key=lambda clip: clip.path)
+            clips = sorted(clips_for([TASKS[task]], listed), key=lambda clip: clip.path)
             data = extract(clips, [feature_set], whole=True, work=work)
-            check_speakers(task, data.clips, data.silent)
-            examples[task] = Examples.of(task, data)
+            check_speakers(TASKS[task], data.clips, data.silent)
+            examples[task] = Examples.of(TASKS[task], data)
     return examples
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from dsp.frames import track_frames
 from models.networks.gate import Cues, Gate
-from models.networks.student import Student, hearing
+from models.networks.student import Student, input_features
 from models.training import data_folder
 from models.training.recipes.rows import FEAR, NEUTRAL, Rows, fit_logistic
 from models.training.recipes.space import CALM_MARGIN, Recipe, Space
@@ -51,7 +51,7 @@ def test_the_student_runs_as_its_trainable_twin_does(frames):
     from models.training.networks.distillation import Network
 
     network = Network()
-    expected = network(torch.from_numpy(hearing(frames))[None])[0][0].mean(0).detach().numpy()
+    expected = network(torch.from_numpy(input_features(frames))[None])[0][0].mean(0).detach().numpy()
     assert Student(network.arrays()).embed(frames) == pytest.approx(expected, abs=1e-3)
 
 

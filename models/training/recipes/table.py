@@ -1,0 +1,29 @@
+"""Each shipped bundle's recipe."""
+
+from msgspec import Struct
+
+from dsp.features import NAMES
+
+
+class Recipe(Struct, frozen=True, kw_only=True):
+    sets: tuple[str, ...]
+    networks: tuple[str, ...] = ()  # those that it trains; any other is `default`'s
+    copies: dict[str, int] = {}  # augmented copies of each clip, by corpus; none in the papers' way
+    gate_scenes: int = 20_000
+    gate_steps: int = 5000
+    teacher: str = "whisper-small"  # of the student
+    student_steps: int = 11_000
+
+
+RECIPES = {
+    "default": Recipe(
+        sets=(*NAMES, "student"),
+        networks=("gate", "student"),
+        copies={"cremad": 3, "emodb": 7, "everyday": 5, "words": 2, "cries": 5},
+    ),
+    "accurate": Recipe(
+        sets=(*NAMES, "whisper"),
+        copies={"cremad": 2, "emodb": 4, "everyday": 2, "words": 1, "cries": 2},
+    ),
+    "paper": Recipe(sets=("pitch72", "voice24")),
+}
