@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Protocol
 
 import msgspec
 import numpy as np
@@ -18,15 +18,20 @@ from models.embedders import feature_names
 from models.measurement import Measurement
 from models.rules import USUAL_SPREAD
 
-if TYPE_CHECKING:
-    from models.model import Model
-
 FORMAT = 1
 LEAST_SPEECH_S = 10.0
 _MOST_BYTES = 1 << 20
 _PRIOR_UTTERANCES = 5  # half a minute of speech is too little to estimate a spread alone
 
 _Number = Annotated[float, Meta(ge=-1e12, le=1e12)]
+
+
+class Measuring(Protocol):
+    """What a baseline needs to know of a `Model`."""
+
+    name: str
+    sets: tuple[str, ...]
+    embedder_checksums: dict[str, int]
 
 
 class _Version(Struct):
@@ -49,14 +54,15 @@ class Baseline(_Version):
         scores = (values - self.means["voice24"]) / self.spreads
         return dict(zip(voice24.NAMES, scores.round(2).tolist(), strict=True))
 
-    def suits(self, model: "Model") -> bool:
+    def suits(self, model: Measuring) -> bool:
         """Whether it was measured with the same features as the model uses."""
         return model.embedder_checksums.items() <= self.networks.items() and all(
             len(self.means.get(name, ())) == len(feature_names(name)) for name in model.sets
         )
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
         """Write it whole or not at all, readable by its owner alone."""
+        path = Path(path)
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".new", delete=False) as file:
@@ -74,7 +80,7 @@ def calm_spread(calm: Vector, usual: Vector = USUAL_SPREAD) -> Vector:
     return np.sqrt(squares / (len(calm) - 1 + _PRIOR_UTTERANCES))
 
 
-def enroll(measurements: Iterable[Measurement], model: "Model") -> Baseline:
+def enroll(measurements: Iterable[Measurement], model: Measuring) -> Baseline:
     """Summarise one person's calm utterances, measured with `model.measurer`."""
     calm = list(measurements)
     seconds = [measurement.end_s - measurement.start_s for measurement in calm]
@@ -94,9 +100,9 @@ def enroll(measurements: Iterable[Measurement], model: "Model") -> Baseline:
     )
 
 
-def load_baseline(path: Path, model: "Model") -> Baseline:
+def load_baseline(path: str | os.PathLike[str], model: Measuring) -> Baseline:
     try:
-        with path.open("rb") as file:
+        with Path(path).open("rb") as file:
             text = file.read(_MOST_BYTES)
         if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
             raise QuaverError(f"the baseline {path} has format {version}. Upgrade Quaver.")

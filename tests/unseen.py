@@ -15,12 +15,17 @@ from models.training.clips import Clip
 from models.training.corpora import load_corpus
 
 ACTED = ("ravdess", "emovo")
+_SPANISH_IN_VIEW = {str(number) for number in range(0, 14, 2)}  # the others are for a last look
 NOT_HOUSEHOLD = ("crowd", "baby_cry")  # they hold human voices
 Condition = Callable[[Path, Clip], Samples]
 
 
 def acted(data: Path) -> list[Clip]:
     return [clip for corpus in ACTED for clip in load_corpus(data / corpus)]
+
+
+def spanish(data: Path) -> list[Clip]:
+    return [clip for clip in load_corpus(data / "spanish") if clip.speaker in _SPANISH_IN_VIEW]
 
 
 def calm(data: Path) -> list[Clip]:

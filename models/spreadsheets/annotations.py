@@ -40,11 +40,12 @@ class Annotations:
         raise TableError(f"{self.path} has no row for {clip}.")
 
 
-def read_annotations(path: Path, columns: Sequence[str] = ()) -> Annotations:
+def read_annotations(path: str | os.PathLike[str], columns: Sequence[str] = ()) -> Annotations:
     """Read the named columns, or else every column of numbers that does not describe the clip.
 
     A column that gives away the label (`label`, `class`, `speaker`...) is never taken.
     """
+    path = Path(path)
     table = read_table(path, ["path", *columns])
     names = tuple(columns) or _numeric_columns(table)
     rows: dict[Key, tuple[Row, dict[str, float]]] = {}

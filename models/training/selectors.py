@@ -1,7 +1,7 @@
 """The papers' feature selectors, as scikit-learn transformers.
 
 Each puts the features in an order, and keeps the first `n_features`. Left at None, that number is
-the smallest with the best cross-validated kNN score, as in the papers. Pass `groups` to `fit` to
+chosen by cross-validated kNN, as in the papers. Pass `groups` to `fit` to
 keep each speaker within one fold of that cross-validation.
 """
 
@@ -53,7 +53,7 @@ class _Judge:
 
 @dataclass(repr=False, eq=False)
 class _Selector(SelectorMixin, BaseEstimator):
-    """After `fit`: `order_`, `n_features_`, and, if that was chosen, `scores_` for each number."""
+    """After `fit`, the features kept are the first `n_features_` of `order_`."""
 
     _: KW_ONLY
     n_features: int | None = None
@@ -77,14 +77,22 @@ class _Selector(SelectorMixin, BaseEstimator):
         def judge() -> _Judge:
             return _Judge(x[rows], y[rows], folds[rows], self.n_neighbors, self.scoring)
 
-        self.order_ = self._order(x, y, judge)
-        if self.n_features is None:
-            fresh = judge()
-            self.scores_ = np.array([*map(fresh.score, fresh.search.growing(self.order_))])
-        self.n_features_ = min(self.n_features or int(self.scores_.argmax()) + 1, x.shape[1])
+        self.order_, kept = self._choose(x, y, judge)
+        self.n_features_ = min(kept, x.shape[1])
         return self
 
-    def _order(self, x: Array, y: np.ndarray, judge: Callable[[], _Judge]) -> np.ndarray:
+    def _choose(
+        self, x: Array, y: np.ndarray, judge: Callable[[], _Judge]
+    ) -> tuple[np.ndarray, int]:
+        """The order, and how many to keep: the fewest that score best, unless that is given."""
+        order = self._order(x, y)
+        if self.n_features:
+            return order, self.n_features
+        current = judge()
+        self.scores_ = np.array([*map(current.score, current.search.growing(order))])
+        return order, int(self.scores_.argmax()) + 1
+
+    def _order(self, x: Array, y: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def _check_parameters(self) -> None:
@@ -109,7 +117,7 @@ class _Selector(SelectorMixin, BaseEstimator):
 class FisherSelector(_Selector):
     """Ranks features by Fisher's discriminant ratio."""
 
-    def _order(self, x: Array, y: np.ndarray, judge: Callable[[], _Judge]) -> np.ndarray:
+    def _order(self, x: Array, y: np.ndarray) -> np.ndarray:
         return np.argsort(-fisher_ratio(x, y), kind="stable")
 
 
@@ -119,7 +127,7 @@ class InformationSelector(_Selector):
 
     criterion: str = "mrmr"
 
-    def _order(self, x: Array, y: np.ndarray, judge: Callable[[], _Judge]) -> np.ndarray:
+    def _order(self, x: Array, y: np.ndarray) -> np.ndarray:
         return rank_by_information(x, y, self.criterion)
 
 
@@ -127,21 +135,31 @@ class InformationSelector(_Selector):
 class SequentialSelector(_Selector):
     """Adds (`forward`, SFS) or removes (`backward`, SBE) the feature that best serves kNN.
 
-    It is scikit-learn's `SequentialFeatureSelector` for kNN alone, without the refitting.
+    Without `n_features`, it stops when no step improves the score. It is scikit-learn's
+    `SequentialFeatureSelector` for kNN alone, without the refitting.
     """
 
     direction: str = "forward"
     _most_rows = 1000
 
-    def _order(self, x: Array, y: np.ndarray, judge: Callable[[], _Judge]) -> np.ndarray:
+    def _choose(
+        self, x: Array, y: np.ndarray, judge: Callable[[], _Judge]
+    ) -> tuple[np.ndarray, int]:
         current, left = judge(), list(range(x.shape[1]))
-        sign = 1 if self.direction == "forward" else -1
-        if sign < 0:
+        moved: list[int] = []
+        forward = self.direction == "forward"
+        sign, best = 1 if forward else -1, -np.inf
+        if not forward:
             for feature in left:
                 current.search.change(feature, 1)
-        path = []
-        while left:
-            path.append(max(left, key=lambda one: current.score(current.search.predict(one, sign))))
-            left.remove(path[-1])
-            current.search.change(path[-1], sign)
-        return np.array(path[::sign])
+            best = current.score(current.search.predict())
+        kept = moved if forward else left
+        last = min(self.n_features or (x.shape[1] if forward else 1), x.shape[1])
+        while len(kept) != last:
+            scores = [current.score(current.search.predict(one, sign)) for one in left]
+            if max(scores) <= best and not self.n_features:
+                break
+            best = max(scores)
+            moved.append(left.pop(scores.index(best)))
+            current.search.change(moved[-1], sign)
+        return np.array(moved + left if forward else left + moved[::-1]), len(kept)

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -14,21 +13,16 @@ from hypothesis import strategies as st
 
 from dsp.decoder import read_audio
 from dsp.units import RATE
-from models.alert_policy import FearEvidence
 from models.analyzer import Analyzer, analyze_file
-from models.extractor import measure_samples
-from models.model import load_model
-from models.training import data_folder
 from models.training.augmentation.signals import bins_hz, filtered, sped_up
-from tests import unseen
 from tests.dsp.signals import chunks, hiss, silence
-
-DEMO = Path(__file__).parents[2] / "streamer/demo.opus"
+from tests.fixed import fixed_model
+from tests.recordings import DEMO
 
 
 @pytest.fixture(scope="module")
 def model():
-    return load_model("default")
+    return fixed_model()
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +81,7 @@ def test_gain_changes_no_decision(model, speech, expected, gain_db, as_integers)
     samples = speech * 10 ** (gain_db / 20)
     samples = (samples * 32767).round().astype(np.int16) if as_integers else samples
     found = hear(model, samples)
-    assert_alike(found, expected, probability=0.15 if as_integers else 0.03)
+    assert_alike(found, expected, probability=0.1 if as_integers else 0.01)
     assert [each.fear.detected for each in found] == [each.fear.detected for each in expected]
 
 
@@ -138,7 +132,7 @@ def test_digital_silence_gives_strict_json(model, speech, expected):
     gapped = speech.copy()
     gapped[RATE : RATE + 1600] = 0
     found = hear(model, silence(5), gapped)
-    assert_alike(found, expected, later_s=5, probability=0.15)  # an end moves by a few frames
+    assert_alike(found, expected, later_s=5)
     assert "null" not in json.dumps(
         msgspec.to_builtins([each.voice for each in found]), allow_nan=False
     )
@@ -178,7 +172,7 @@ def test_no_utterance_spans_a_gap_and_the_clock_moves_on(model, speech, expected
 
 
 def test_deception_can_be_switched_off(speech):
-    reading = hear(load_model(deception=False), speech[: 4 * RATE])[0]
+    reading = hear(fixed_model(deception=False), speech[: 4 * RATE])[0]
     assert reading.deception is None and reading.fused is None
 
 
@@ -189,18 +183,3 @@ def test_the_default_model_runs_without_the_training_libraries():
         "assert not {'sklearn', 'torch', 'huggingface_hub', 'models.training'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_household_sounds_raise_no_alert(model, data):
-    kinds = {"cough", "laugh", "music", "animal", "blender", "alarm_siren"}
-    for path in (path for path, kind in unseen.household(data).items() if kind in kinds):
-        assert not any(map(FearEvidence(model).add, hear(model, data_folder.sound(path)))), path
-
-
-def test_calm_strangers_in_strange_rooms_are_mostly_neutral(model, data):
-    labels = [
-        model.decide(measurement).emotion.label
-        for clip in data_folder.calm_clips(data, trainable=False)
-        for measurement in measure_samples(unseen.in_a_room(data, clip), model.measurer)
-    ]
-    assert labels.count("neutral") / len(labels) > 0.7

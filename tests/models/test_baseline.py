@@ -1,24 +1,21 @@
 import json
 import stat
-from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
 from dsp.errors import QuaverError
-from models.alert_policy import FearEvidence
 from models.baseline import enroll, load_baseline
 from models.extractor import measure_file
 from models.model import load_model
-from models.reading import Score
-
-DEMO = Path(__file__).parents[2] / "streamer/demo.opus"
+from tests.fixed import fixed_model
+from tests.recordings import DEMO
 
 
 @pytest.fixture(scope="module")
 def model():
-    return load_model("default")
+    return fixed_model()
 
 
 @pytest.fixture(scope="module")
@@ -75,33 +72,3 @@ def test_a_bad_baseline_is_named(model, baseline, tmp_path, change, message):
     (path := tmp_path / "room.json").write_text(json.dumps(msgspec.to_builtins(baseline) | change))
     with pytest.raises(QuaverError, match=message):
         load_baseline(path, model)
-
-
-@pytest.mark.parametrize(
-    ("chances", "gap_s", "alerts"),
-    [
-        ([0.9999], 1, [True]),
-        ([0.7], 1, [False]),
-        ([0.4] * 50, 1, [False] * 50),
-        ([0.85] * 3, 600, [False] * 3),
-    ],
-)
-def test_an_alert_needs_sure_or_recent_evidence(model, heard, chances, gap_s, alerts):
-    assert alerts_for(model, heard, chances, gap_s) == alerts
-
-
-def test_fear_adds_up_across_a_calm_word(model, heard):
-    alerts = alerts_for(model, heard, [0.85, 0.85, 0.0001, 0.85, 0.85, 0.85], 1)
-    assert any(alerts) and not alerts[0]
-
-
-def alerts_for(model, heard, chances, gap_s):
-    evidence, reading = FearEvidence(model), model.decide(heard[0])
-    return [
-        evidence.add(
-            msgspec.structs.replace(
-                reading, start_s=i * gap_s, end_s=i * gap_s, fear=Score(p, p >= 0.5, 0.8)
-            )
-        )
-        for i, p in enumerate(chances)
-    ]

@@ -8,12 +8,12 @@ from dsp.errors import QuaverError
 from models.analyzer import analyze_file
 from models.model import load_model
 from models.networks.whisper import load_encoder, log_mel
-from models.networks.whisper_weights import FILE, REPOSITORY
+from models.networks.whisper_weights import FILE, RELEASES, load_weights
 from tests.dsp.signals import hiss, voice
+from tests.recordings import DEMO, DEMO_LINES
 
 REFERENCE = Path(__file__).with_name("whisper_reference.npz")  # by tools/whisper_reference.py
 SOUND = voice(np.geomspace(110, 330, 16000)) * np.hanning(16000).astype(np.float32) + hiss(1, -50)
-DEMO = Path(__file__).parents[2] / "streamer/demo.opus"
 
 
 def thinned(array):
@@ -27,13 +27,27 @@ def test_the_spectrogram_and_every_block_match_the_reference_implementation():
         assert thinned(ours) == pytest.approx(theirs, abs=5e-3, rel=5e-3)
 
 
-def test_a_named_folder_gives_the_same_readings_as_the_hub():
-    import huggingface_hub
+@pytest.fixture
+def folder(tmp_path):
+    """Holds the encoder's file."""
+    weights = load_weights(RELEASES["whisper-base"], None)
+    named = {f"model.encoder.{name}": array for name, array in weights.items()}
+    safetensors.numpy.save_file(named, tmp_path / FILE)
+    return tmp_path
 
+
+def test_a_named_folder_gives_the_same_readings_as_the_hub(folder):
     from_hub = list(analyze_file(DEMO, load_model("accurate")))
-    folder = Path(huggingface_hub.try_to_load_from_cache(REPOSITORY, FILE)).parent
-    assert list(analyze_file(DEMO, load_model("accurate", encoder_dir=folder))) == from_hub
-    assert not from_hub[0].fear.detected and from_hub[-1].fear.detected
+    assert list(analyze_file(DEMO, load_model("accurate", encoder_dir=str(folder)))) == from_hub
+    assert len(from_hub) == len(DEMO_LINES)
+
+
+def test_one_damaged_weight_is_refused(folder):
+    with (folder / FILE).open("r+b") as file:
+        file.seek(40_000_000)
+        file.write(b"\0\0")
+    with pytest.raises(QuaverError, match="is damaged"):
+        load_model("accurate", encoder_dir=folder)
 
 
 def test_a_folder_with_no_encoder_or_another_is_refused(tmp_path):

@@ -2,15 +2,14 @@
 
 import shutil
 import wave
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soxr
 
-import streamer
 from dsp.decoder import read_audio
 from dsp.units import RATE
+from tests.recordings import DEMO
 
 LINES = {
     "neutral": (0.2, 3.3),
@@ -30,7 +29,7 @@ def write_wav(path, samples):
 @pytest.fixture(scope="session")
 def pristine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ward")
-    demo = read_audio(Path(streamer.__file__).with_name("demo.opus"))
+    demo = read_audio(DEMO)
     labels, gestures = ["path,label,speaker,sex"], ["clip,tremble,label"]
     for speaker in range(6):
         for label, (start, end) in LINES.items():

@@ -8,9 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from models.alert_policy import USUAL_THRESHOLD
 from models.bundle import load_bundle, save_bundle
-from models.embedders import SIZES
 from models.heads import KINDS
 from models.training.cross_validation import SELECTORS
 from streamer.cli import main, training_options
@@ -42,7 +40,7 @@ def records(printed):
     [("logistic", "none"), ("svm", "mrmr"), ("bayes", "fisher"), ("knn", "sfs")],
 )
 def test_a_trained_model_decides_as_it_was_taught(quaver, classifier, selector):
-    method = f"--set voice24 --classifier {classifier} --selector {selector}"
+    method = f"--set voice24 --classifier {classifier} --selector {selector} --copies 0"
     quaver(f"train . calm.csv --out mine {method}")
     head = load_bundle("mine").heads["fear"]
     assert head.kind == classifier
@@ -59,7 +57,7 @@ def test_other_heads_come_from_the_base_and_a_replaced_heads_twin_goes(quaver, c
     paper = load_bundle("paper")
     twins = {f"{task}_personal": paper.heads[task] for task in ("fear", "emotion")}
     save_bundle(replace(paper, heads=paper.heads | twins), corpus / "base")
-    quaver("train labels.csv --out mine --task fear --base base")
+    quaver("train labels.csv --out mine --task fear --base base --copies 0 --force")
     mine = load_bundle("mine")
     assert set(mine.heads) == {"fear", "deception", "emotion", "emotion_personal"}
     assert (mine.heads["emotion"].weights == paper.heads["emotion"].weights).all()
@@ -67,7 +65,9 @@ def test_other_heads_come_from_the_base_and_a_replaced_heads_twin_goes(quaver, c
     assert mine.training_data["emotion"] == paper.training_data["emotion"]
 
 
-def test_a_fear_head_that_has_learned_nothing_detects_nothing(quaver, corpus):
+def test_a_fear_head_that_has_learned_nothing_is_refused_and_if_forced_detects_nothing(
+    quaver, corpus
+):
     rows = [
         f"{name}{speaker}.wav,{label},s{speaker}"
         for speaker in range(6)
@@ -76,15 +76,40 @@ def test_a_fear_head_that_has_learned_nothing_detects_nothing(quaver, corpus):
     for speaker in range(6):
         shutil.copy(corpus / f"neutral{speaker}.wav", corpus / f"twin{speaker}.wav")
     (corpus / "twins.csv").write_text("\n".join(["path,label,speaker", *rows]))
-    save_bundle(replace(load_bundle("paper"), parameters={"alert_threshold": 0.1}), corpus / "base")
-    assert "Add neutral clips" in quaver("train twins.csv --out mine --base base").err
+    complaints = quaver("train twins.csv --out mine", 1).err
+    assert "Add neutral clips" in complaints and "may be only guessing" in complaints
+    assert not (corpus / "mine").exists()
+    quaver("train twins.csv --out mine --force")
     readings = records(quaver("analyze neutral0.wav fear0.wav --model mine --format jsonl -j1"))
     assert {reading["fear"]["detected"] for reading in readings} == {False}
-    assert load_bundle("mine").parameters["alert_threshold"] > USUAL_THRESHOLD
+
+
+def test_by_default_a_head_starts_from_the_shipped_networks_and_says_how_it_was_made(quaver):
+    quaver("train . calm.csv --out mine --task fear --base paper")
+    mine = load_bundle("mine")
+    assert {"gate", "student"} <= mine.networks.keys()
+    assert mine.training_data["fear"]["rows"] > 3 * mine.training_data["fear"]["clips"]
+    assert mine.recipe["settings"]["classifier"] == "steady"
+    assert len(mine.recipe["data_sha256"]) == 64
+    calm, afraid = records(quaver("analyze neutral2.wav fear2.wav --model mine --format jsonl -j1"))
+    assert (calm["fear"]["detected"], afraid["fear"]["detected"]) == (False, True)
+
+
+def test_ones_own_labels_are_trained_reported_and_evaluated(quaver, corpus):
+    classes = {"neutral": "settled", "fear": "agitated", "joy": "happy"}
+    rows = [f"{name}{n}.wav,{label},s{n}" for n in range(6) for name, label in classes.items()]
+    (corpus / "moods.csv").write_text("\n".join(["path,label,speaker", *rows]))
+    quaver("train moods.csv --out mine --head mood")
+    line = "analyze neutral1.wav fear1.wav joy1.wav --model mine --format jsonl -j1"
+    assert [row["heads"]["mood"]["label"] for row in records(quaver(line))] == [*classes.values()]
+    scored = records(quaver("evaluate moods.csv --model mine --format jsonl"))[0]
+    assert (scored["task"], scored["accuracy"]["value"]) == ("mood", 1)
+    assert set(scored["confusion"]) == {*classes.values()}
 
 
 def test_annotations_reach_analyze_and_keep_a_model_out_of_listen(quaver, corpus):
-    quaver("train . --out mine --task fear --annotations gestures.csv --selector fisher --keep 1")
+    method = "--selector fisher --keep 1 --copies 0"
+    quaver(f"train . --out mine --task fear --annotations gestures.csv {method}")
     assert load_bundle("mine").annotations == ("tremble",)
     (corpus / "new.csv").write_text("Interviews\nFile;Tremble\nneutral0.wav;yes\n")
     line = "analyze neutral0.wav --whole --annotations new.csv --model mine --format jsonl"
@@ -106,7 +131,7 @@ def test_evaluate_counts_what_analyze_detects(quaver, model):
 
 
 def test_each_format_has_the_groups_and_baselines(quaver):
-    line = "evaluate . --whole --task fear --format"
+    line = "evaluate . --whole --task fear --copies 0 --format"
     rows = list(csv.DictReader(quaver(f"{line} csv").out.splitlines()))
     assert [row["group"] for row in rows] == ["all", "women", "men", "always other", "sex only"]
     assert float(rows[3]["accuracy.value"]) == 0.8
@@ -123,9 +148,12 @@ def test_each_format_has_the_groups_and_baselines(quaver):
         ("train . --out labels.csv", "no writable folder"),
         ("train . --out mine --task deception", "needs clips labelled truth and lie"),
         ("train . --out mine --keep 3", "--keep needs a --selector"),
-        ("train . --out mine --base paper --set student", "no student network"),
-        ("evaluate . --split corpus", "more than one corpus"),
-        ("evaluate . --split case", "row 2: a split by case needs a case"),
+        ("train . --out mine --set pitch", 'no feature set "pitch"'),
+        ("train . --out mine --classifier steady --set voice24", "needs the set student"),
+        ("train . --out mine --classifier steady --selector mrmr", "takes no --selector"),
+        ("evaluate . --model paper --head mood", "no head for the labels anger, fear"),
+        ("evaluate . --split corpus --copies 0", "more than one corpus"),
+        ("evaluate . --split case --copies 0", "row 2: a split by case needs a case"),
         ("evaluate . --model paper --classifier svm", "do not apply"),
         ("evaluate . --model paper --annotations gestures.csv", "uses no annotations"),
         ("reproduce --data . --out report", "holds none of the folders emodb"),
@@ -154,5 +182,4 @@ def test_a_class_that_silence_makes_too_small_names_the_silent_row(quaver, corpu
 
 def test_the_options_offer_what_there_is():
     assert set(training_options.Selector) == {"none", *SELECTORS}
-    assert set(training_options.Classifier) == KINDS.keys() - {"clipped", "rivals"}
-    assert set(training_options.FeatureSet) == {*training_options.DEFAULT_SETS, *SIZES}
+    assert set(training_options.Classifier) == {"steady", *KINDS} - {"clipped", "rivals"}

@@ -3,7 +3,7 @@ import pytest
 from dsp.errors import QuaverError
 from models.training.corpora import load_corpora, load_corpus
 from models.training.layouts import read_layouts
-from models.training.tasks import choose_tasks, clips_for
+from models.training.tasks import FEAR, choose_tasks, clips_for
 
 CLEAN = "path,label,speaker,sex,age\nclips/a.wav,fear,ann,f,81\nclips/b.wav,joy,bo,m,\n"
 
@@ -72,7 +72,7 @@ def test_a_list_as_people_type_it_gives_the_same_clips(tmp_path, text):
         ("b.wav", "c.wav", r"row 3: there is no file .*c\.wav"),
         ("b.wav", "b\0.wav", "row 3: there is no file"),
         ("b.wav", "b" * 5000, "row 3: there is no file"),
-        ("joy", "jolly", 'row 3: unknown label "jolly". Use one of anger'),
+        ("joy", "joy" * 20, "row 3: a label is at most 40"),
         ("bo", "", "row 3: the speaker is empty"),
         ("81", "old", 'row 2: the age "old"'),
         ("b.wav", "a.wav", r"row 3: a\.wav has another label or speaker in .*row 2"),
@@ -92,6 +92,21 @@ def test_a_speaker_in_two_lists_is_one_person(tmp_path):
     assert first.person == second.person
 
 
+def test_a_path_may_be_a_string(tmp_path):
+    assert load(tmp_path, CLEAN) == load_corpus(str(tmp_path / "labels.csv"))
+
+
+def test_strange_labels_make_a_head_of_their_own_and_never_join_one_of_quavers(tmp_path):
+    clips = load(tmp_path, CLEAN.replace("fear", "Agitated").replace("joy", "happy"))
+    (task,) = choose_tasks(clips)
+    assert (task.name, task.classes) == ("custom", ("agitated", "happy"))
+    with pytest.raises(QuaverError, match='row 2: unknown label "agitated" for the fear head'):
+        choose_tasks(clips, ["fear"])
+    for name in "fear", "emotion_personal", "a/b", "Mood.x":
+        with pytest.raises(QuaverError, match="cannot be named"):
+            choose_tasks(clips, head=name)
+
+
 def test_an_unknown_folder_says_how_to_list_it(tmp_path):
     lay_out(tmp_path, "take1.wav")
     with pytest.raises(QuaverError, match=r"labels\.csv, with the columns path, label and speaker"):
@@ -100,10 +115,10 @@ def test_an_unknown_folder_says_how_to_list_it(tmp_path):
 
 def test_labels_choose_the_tasks_and_a_small_class_is_named(tmp_path):
     clips = load(tmp_path, CLEAN)
-    assert choose_tasks(clips) == ["fear"]
+    assert choose_tasks(clips) == [FEAR]
     with pytest.raises(QuaverError, match="emotion head needs clips labelled anger and neutral"):
         choose_tasks(clips, ["emotion"])
-    with pytest.raises(QuaverError, match="only labels are fear"):
+    with pytest.raises(QuaverError, match="clips have 1: fear"):
         choose_tasks(clips[:1])
     with pytest.raises(QuaverError, match='row 3: the class "other" is too small to split'):
-        clips_for(["fear"], clips)
+        clips_for([FEAR], clips)

@@ -8,7 +8,7 @@ from models.bundle import load_bundle
 from models.training import deception
 from models.training.clips import Clip
 from models.training.dataset import Dataset
-from models.training.tasks import Examples
+from models.training.tasks import DECEPTION, Examples
 
 COLUMNS = sum((NAMES[name] for name in deception.SETS), ())
 
@@ -21,12 +21,12 @@ def trial(y, speakers, sexes, x=None):
         for label, who, sex in zip(y, speakers, sexes, strict=True)
     ]
     x = np.zeros((len(y), len(COLUMNS))) if x is None else x
-    return Dataset(clips, COLUMNS, x, np.zeros((len(y), 2)))
+    return Dataset(clips, COLUMNS, x, np.zeros((len(y), 2)), np.zeros(len(y), int))
 
 
 def test_fair_recall_gives_no_credit_for_sex_or_for_one_talkative_speaker():
     speakers, sexes = [0] * 20 + [1, 2, 3, 4, 5], "f" * 22 + "mmm"
-    examples = Examples.of("deception", trial([1] * 21 + [0, 0, 0, 1], speakers, sexes))
+    examples = Examples.of(DECEPTION, trial([1] * 21 + [0, 0, 0, 1], speakers, sexes))
     by_sex = np.eye(2)[[int(sex == "f") for sex in sexes]]
     assert deception.fair_recall(examples, by_sex).value == pytest.approx(0.5)
     knows_one = np.eye(2)[[int(speaker == 0) for speaker in speakers]]
@@ -43,7 +43,7 @@ def test_the_head_learns_a_true_cue_and_never_sex(monkeypatch, cue, reliability)
     x[:, COLUMNS.index("cppm")] += cue * y
     data = trial(y, speakers, np.where(woman, "f", "m"), x)
     monkeypatch.setattr(deception, "load_corpus", lambda *_, **__: [])
-    monkeypatch.setattr(deception, "prepare", lambda *_: data)
+    monkeypatch.setattr(deception, "prepare", lambda *_, **__: data)
     monkeypatch.setattr(deception, "REPEATS", 1)
     monkeypatch.setattr(deception, "CHOICES", [(("voice24",), 0.1)])
 

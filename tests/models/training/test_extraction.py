@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from dsp.errors import QuaverError
+from models.bundle import shipped_network
 from models.extractor import measure_file
-from models.training import cache, extraction
+from models.training import extraction
+from models.training.augmentation.copies import Augmentation
 from models.training.clips import Clip
 from models.training.corpora import load_corpus
 from models.training.extraction import extract
@@ -18,10 +20,10 @@ SETS = ["voice24", "pitch72"]
 def run(corpus, tmp_path):
     """Extracts three clips, and says how many had to be measured."""
 
-    def run(sets=SETS, clips=None, folder=tmp_path / "cache"):
+    def run(sets=SETS, clips=None, folder=tmp_path / "cache", **options):
         totals = [0]
         work = Work(2, folder, lambda stage, done, total: totals.append(total))
-        data = extract(clips or load_corpus(corpus)[:3], sets, whole=True, work=work)
+        data = extract(clips or load_corpus(corpus)[:3], sets, whole=True, work=work, **options)
         return data, totals[-1]
 
     return run
@@ -51,13 +53,22 @@ def test_a_second_run_measures_only_what_changed(run, corpus, tmp_path):
     assert [path.stat().st_mode & 0o777 for path in (tmp_path / "cache").iterdir()] == [0o600]
 
 
-@pytest.mark.parametrize("name", ["dsp/pitch.py", "models/pretrained/gate.safetensors"])
-def test_new_code_or_weights_make_the_cache_stale(run, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(cache, "ROOT", tmp_path)
-    (tmp_path / name).parent.mkdir(parents=True)
-    for content in "old", "new":
-        (tmp_path / name).write_text(content)
-        assert run()[1] == 3
+def test_another_version_or_gate_makes_the_cache_stale(run, monkeypatch):
+    run()
+    monkeypatch.setattr(extraction, "VERSION", 0)
+    assert run()[1] == 3
+    gate = shipped_network("gate")
+    assert run(networks={"gate": gate})[1] == 0
+    assert run(networks={"gate": gate | {"decide": gate["decide"] * 1.01}})[1] == 3
+
+
+def test_copies_are_seeded_and_know_their_originals(run, tmp_path):
+    (plain, _), (data, _) = run(), run(augmentation=Augmentation(2))
+    assert data.copy.tolist() == [0, 1, 2] * 3
+    assert (data.x[data.originals()] == plain.x.repeat(3, axis=0)).all()
+    assert len(np.unique(data.x, axis=0)) == 9
+    assert (run(augmentation=Augmentation(2), folder=tmp_path / "other")[0].x == data.x).all()
+    assert (run(augmentation=Augmentation(2, seed=1))[0].x[1] != data.x[1]).any()
 
 
 @pytest.mark.parametrize("start", [0, 200, 4096, 12_500, -500])

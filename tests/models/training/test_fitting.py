@@ -12,7 +12,7 @@ from models.training.cross_validation import Method, cross_validate, fit_head
 from models.training.dataset import Dataset
 from models.training.evaluation import evaluate
 from models.training.parallel import Work
-from models.training.tasks import Examples, groups_of
+from models.training.tasks import DECEPTION, Examples, groups_of
 
 
 def examples(x, y, speakers, **more):
@@ -27,7 +27,9 @@ def examples(x, y, speakers, **more):
         for row in range(len(y))
     ]
     names = tuple(f"f{column}" for column in range(x.shape[1]))
-    return Examples.of("deception", Dataset(clips, names, x, np.zeros((len(y), 2))))
+    return Examples.of(
+        DECEPTION, Dataset(clips, names, x, np.zeros((len(y), 2)), np.zeros(len(y), int))
+    )
 
 
 @pytest.fixture
@@ -127,5 +129,5 @@ def test_utterances_of_other_speakers_are_left_out(tmp_path):
     (tmp_path / "a.turns.csv").write_text("start_s,end_s,speaker\n0,2,s1\n2,5,other\n5,9,s1\n")
     clips = [Clip(tmp_path / f"{name}.opus", "made", "s1", "lie") for name in "aaaab"]
     spans = np.array([[0, 2.1], [2, 4], [4, 6], [6, 9], [2, 4]])
-    kept = Dataset(clips, ("row",), np.arange(5.0)[:, None], spans).own_turns()
+    kept = Dataset(clips, ("row",), np.arange(5.0)[:, None], spans, np.zeros(5, int)).own_turns()
     assert kept.x.ravel().tolist() == [0, 3, 4]

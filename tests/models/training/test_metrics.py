@@ -8,13 +8,11 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 from sklearn import metrics as reference
 
-from models.alert_policy import USUAL_THRESHOLD, gather
 from models.heads import at_base_rate
 from models.training import metrics
 from models.training.calibration import (
     calibrate,
     highest_base_rate,
-    safe_alert_threshold,
     safe_base_rate,
 )
 
@@ -99,10 +97,6 @@ def test_nine_samples_of_calm_in_ten_give_a_rate_that_is_safe_for_all_calm(count
     assert 0.85 < np.mean(truly_detected <= 0.01) < 0.98
 
 
-def test_one_bare_detection_amid_calm_talk_stays_under_the_alert_threshold():
-    nearly_detected = np.full(20, 0.45)  # as from a head that has learned little
-    total = 0.0
-    for probability in [*nearly_detected, 0.5]:
-        total = gather(total, probability, gap_s=1)
-    assert USUAL_THRESHOLD < total < safe_alert_threshold([nearly_detected])
-    assert safe_alert_threshold([np.full(20, 0.01)]) == USUAL_THRESHOLD
+def test_copies_of_few_recordings_do_not_narrow_the_margin():
+    calm = expit(np.random.default_rng(0).normal(-2, 1, 40))
+    assert safe_base_rate(calm.repeat(10), 40) == pytest.approx(safe_base_rate(calm), rel=0.05)

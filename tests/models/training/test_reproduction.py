@@ -14,7 +14,7 @@ from models.training.reproduction.belief_fusion import by_likeliest_couple, by_l
 from models.training.reproduction.protocol import criteria, run
 from models.training.reproduction.report import reproduce
 from models.training.selectors import SequentialSelector
-from models.training.tasks import Examples
+from models.training.tasks import DECEPTION, Examples
 
 
 def trial(x, y, speakers):
@@ -22,7 +22,9 @@ def trial(x, y, speakers):
         Clip(Path(), "made", str(speakers[row]), ("truth", "lie")[y[row]]) for row in range(len(y))
     ]
     names = tuple(map(str, range(x.shape[1])))
-    return Examples.of("deception", Dataset(clips, names, x, np.zeros((len(y), 2))))
+    return Examples.of(
+        DECEPTION, Dataset(clips, names, x, np.zeros((len(y), 2)), np.zeros(len(y), int))
+    )
 
 
 def both_protocols(examples, selector):

@@ -46,7 +46,7 @@ def voices(speakers, labels, pitches):
     clips = [Clip(Path(), "made", *pair) for pair in zip(speakers, labels, strict=True)]
     x = np.zeros((len(clips), 24))
     x[:, 0] = pitches
-    return Dataset(clips, VOICE24, x, np.zeros((len(clips), 2)))
+    return Dataset(clips, VOICE24, x, np.zeros((len(clips), 2)), np.zeros(len(clips), int))
 
 
 def test_each_speaker_is_measured_against_their_own_other_neutral_clips():

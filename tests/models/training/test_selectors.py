@@ -77,6 +77,17 @@ def test_sequential_search_chooses_what_scikit_learns_does(direction):
     assert (ours.get_support() == theirs.get_support()).all()
 
 
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_sequential_search_stops_when_nothing_improves(direction):
+    x, y = make_classification(200, 9, n_informative=3, n_redundant=0, flip_y=0, random_state=1)
+    ours = SequentialSelector(direction, scoring="accuracy").fit(x, y)
+    theirs = SequentialFeatureSelector(
+        KNeighborsClassifier(), tol=1e-9, direction=direction, cv=splits(deal(y))
+    ).fit(scale(x), y)
+    assert 1 < ours.n_features_ < 8
+    assert (ours.get_support() == theirs.get_support()).all()
+
+
 def test_the_fewest_features_with_the_best_score_are_kept():
     y = np.arange(100) % 2
     x = np.column_stack([np.random.default_rng(0).normal(size=100), y, y])
