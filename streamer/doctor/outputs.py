@@ -21,15 +21,19 @@ from streamer.outputs.notify.tier import labelled
 from streamer.outputs.receiver import Receiver
 from streamer.settings import Settings
 from streamer.settings.output import MqttSettings, NotifySettings, WebhookSettings
+from streamer.web.staff import Staff
 
 
 def check_files(settings: Settings) -> Iterator[Finding]:
-    """The passwords and certificates that the settings name."""
+    """The passwords and certificates that the settings name, and the dashboard's logins."""
     for table in ("mqtt", "webhook", "metrics", "web"):
         values = getattr(settings, table)
         for key, path in asdict(values).items() if values else ():
-            if isinstance(path, Path) and not os.access(path, os.R_OK):
+            is_read = isinstance(path, Path) and (table, key) != ("web", "password_file")
+            if is_read and not os.access(path, os.R_OK):
                 yield Finding("FAILED", f"{table}.{key}", f"cannot read {path}. Does it exist?")
+    if settings.web.port is not None and (advice := Staff(settings.data_dir).advice(settings.web)):
+        yield Finding("FAILED", "staff", advice)
 
 
 def check_extras(settings: Settings) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ def build_outputs(settings: Settings, journal: Journal, monitor: Monitor) -> lis
     """Checked, and not yet started. Their libraries are imported only if they are wanted."""
     summaries = Summaries(settings, journal)
     monitor.on_status.append(summaries.add_periodic)
+    monitor.on_erase.append(summaries.forget)
     outputs: list[Output] = [*build_tiers(settings, journal, monitor)]
     for name in ("webhook", "mqtt"):
         if not getattr(settings, name):  # if it is switched on again, the past is no news

@@ -39,6 +39,7 @@ class HomeAssistant:
 
 @pytest.fixture
 def home(broker, tmp_path):
+    (tmp_path / "configuration.yaml").touch()
     command = [PYTHON, "-I", Path(__file__).with_name("home_assistant.py"), tmp_path, broker.port]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(list(map(str, command)), **pipes) as process:
