@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from streamer.datadir.sqlite import has_tables, open_database
-from streamer.datadir.sqlite import is_damage as is_damage
 from streamer.events import Event, encode
 
 VERSION = 1

@@ -17,7 +17,6 @@ class Reason(NamedTuple):
     # clears, and reminds this often once it has been acknowledged.
     reminder_s: float | None = None
     links_utterance: bool = False  # it rests on the source's latest utterance
-    detail_is_news: bool = False  # a new detail raises it again
 
 
 REASONS: dict[str, Reason] = {
@@ -72,7 +71,6 @@ REASONS: dict[str, Reason] = {
         "Alerts are not getting through",
         "Alerts from {place} are not reaching everyone.",
         "Watch the dashboard until it is mended.",
-        detail_is_news=True,
         of_node=True,
         reminder_s=4 * _HOUR_S,
     ),

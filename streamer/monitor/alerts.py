@@ -24,7 +24,8 @@ class Alerts:
         self._journal, self._emit = journal, emit
         self._node, self._repeat_s = settings.node, settings.alerts.repeat_s
         self._places = {source.name: source.display_name for source in settings.sources}
-        self._open = {_key(alert): alert for alert in journal.recall_all("alert ", Alert)}
+        kept = sorted(journal.recall_all("alert ", Alert), key=lambda alert: alert.seq)
+        self._open = {_key(alert): alert for alert in kept}
         self._due = {key: self._due_after_restart(alert) for key, alert in self._open.items()}
 
     def open(self) -> list[Alert]:
@@ -64,7 +65,7 @@ class Alerts:
     ) -> None:
         """Keep an alert open for as long as a fault holds."""
         alert = self._open.get((source, reason, part))
-        if holds and (not alert or (alert.policy.detail_is_news and detail != alert.detail)):
+        if holds and not alert:
             self.raise_or_join(source, reason, part, detail=detail)
         elif alert and not holds:
             self.clear(alert)

@@ -46,11 +46,9 @@ class Monitor(threading.Thread):
         self._greeting_due = False
         self._greeted = 0.0
 
-    def submit(self, utterance: Utterance, alarming: bool = False) -> None:
+    def submit(self, utterance: Utterance) -> None:
         """Number, log and publish an utterance."""
         self._post(lambda: self._sequencer.add_utterance(utterance))
-        if alarming:
-            self.call(utterance.source, "fear", utterance.end_s)
 
     def report(self, source: str, state: State) -> None:
         self._post(lambda: self._sequencer.change_state(source, state))

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -37,6 +38,7 @@ class ControlServer:
     def __init__(self, guard: Guard, endpoint: Endpoint) -> None:
         self._guard = guard
         self._socket = guard.socket(zmq.ROUTER, backlog=4, linger_ms=100)
+        self._socket.router_mandatory = True  # so that a reply to nobody fails
         self.endpoint = bind(self._socket, endpoint)
         self._thread: threading.Thread | None = None
         self._closing = False
@@ -57,40 +59,53 @@ class ControlServer:
         while not self._closing or time.monotonic() < self._deadline:
             closing = self._closing
             if self._socket.poll(100 if closing else 200):
-                self._socket.send_multipart(self._exchange())
+                try:
+                    self._exchange()
+                except Exception as error:  # no request may end the service
+                    logger.error("a request could not be read: %s", error)
             elif closing:
                 break
 
-    def _exchange(self) -> list[zmq.Frame | bytes]:
-        """Take one message, and return the reply behind its sender's address."""
+    def _exchange(self) -> None:
+        """Take one message and answer it, unless its sender has gone."""
         frames = [self._socket.recv(copy=False)]
         while frames[-1].more and len(frames) < _MOST_FRAMES:
             frames.append(self._socket.recv(copy=False))
-        *envelope, request = frames
-        if not request.more:
-            return [*envelope, self._answer(request)]
         while self._socket.rcvmore:
             self._socket.recv()
-        return [*envelope, encode(Refusal("a request is one frame of JSON.", "malformed"))]
+        *envelope, frame = frames
+        admitted = self._admit(frame)
+        # A user is known by a descriptor, which may be someone else's once the sender has gone.
+        self._socket.get(zmq.EVENTS)  # takes in the news of who has
+        with suppress(zmq.ZMQError):
+            for part in envelope:
+                self._socket.send(part, zmq.SNDMORE | zmq.NOBLOCK)
+            reply = encode(admitted) if isinstance(admitted, Refusal) else self._answer(*admitted)
+            self._socket.send(reply)
 
-    def _answer(self, frame: zmq.Frame) -> bytes:
+    def _admit(self, frame: zmq.Frame) -> tuple[protocol.Request, Grant] | Refusal:
+        if frame.more:
+            return Refusal("a request is one frame of JSON.", "malformed")
         try:
-            try:
-                request = _decode(frame.bytes)
-            except MALFORMED as error:
-                return encode(Refusal(f"malformed request: {error}", "malformed"))
-            # Without keys anyone on the machine may read, and finding the user takes a while.
-            is_free = isinstance(request, protocol.Query) and not self._guard.uses_keys
-            if not (grant := OTHER_USER if is_free else self._guard.grant(frame)):
-                return encode(Refusal("this key is not allowed.", "not_allowed"))
-            if isinstance(request, protocol.Command) and not grant.control:
-                return encode(
-                    Refusal(_ONLY_USER if grant is OTHER_USER else _ONLY_KEY, "not_allowed")
-                )
+            request = _decode(frame.bytes)
+        except MALFORMED as error:
+            return Refusal(f"malformed request: {error}", "malformed")
+        if isinstance(request, protocol.Query) and not self._guard.uses_keys:
+            return request, OTHER_USER  # anyone may read, and finding the user takes a while
+        if not (grant := self._guard.grant(frame)):
+            return Refusal("this key is not allowed.", "not_allowed")
+        if isinstance(request, protocol.Command) and not grant.control:
+            return Refusal(_ONLY_USER if grant is OTHER_USER else _ONLY_KEY, "not_allowed")
+        if isinstance(request, protocol.Forget) and grant is not LOCAL_USER:
+            return Refusal("only the node's own user may erase.", "not_allowed")
+        return request, grant
+
+    def _answer(self, request: protocol.Request, grant: Grant) -> bytes:
+        try:
             return self._carry_out(request, grant)
         except StreamerError as error:
             return encode(Refusal(str(error), "failed"))
-        except Exception as error:  # no request may end the service
+        except Exception as error:
             logger.error("a request failed: %s", error)
             return encode(Refusal(f"the node failed: {error}", "failed"))
 
@@ -120,8 +135,6 @@ class ControlServer:
             case protocol.TeachLoudspeaker(source, by, forget):
                 monitor.teach_loudspeaker(source, _signed(by, grant), forget)
             case protocol.Forget(source):
-                if grant is not LOCAL_USER:
-                    return encode(Refusal("only the node's own user may erase.", "not_allowed"))
                 monitor.forget(source)
         return b"{}"
 

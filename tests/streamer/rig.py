@@ -1,15 +1,17 @@
 """Real nodes on free ports and in temporary folders, and ways to wait for them."""
 
+import atexit
 import json
 import os
 import queue
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -17,7 +19,9 @@ import msgspec
 
 from streamer import subscribe
 from streamer.client import Client
-from streamer.events import Utterance, utc
+from streamer.events import Utterance, encode, utc
+from streamer.log.database import checksum
+from streamer.log.journal import Journal
 from streamer.node import Node
 from streamer.settings import Settings
 from streamer.settings.source import SourceSettings
@@ -25,6 +29,7 @@ from tests.recordings import ROOT
 
 PATIENCE_S = 60
 QUAVER = [sys.executable, "-P", "-m", "streamer"]
+NEWER_EVENT = {"schema": 1, "node": "ward", "source": "a", "time": "2027-01-02T09:30:12.310Z"}
 EXAMPLE = {
     "node": "ward",
     "start_s": 812.31,
@@ -61,9 +66,27 @@ def utterance(seq=0, source="a", at=None):
     return msgspec.convert(EXAMPLE | stamp, Utterance)
 
 
+def store_as_newer_node(folder, *events):
+    """Add these events to a stopped node's log, whatever their fields."""
+    with Journal(folder) as journal:
+        first_seq = journal.last_seq + 1
+    with closing(sqlite3.connect(folder / "events.db")) as connection, connection:
+        for seq, fields in enumerate(events, first_seq):
+            body = encode(event := NEWER_EVENT | fields | {"seq": seq})
+            row = (seq, time.time(), event["type"], event["source"], checksum(seq, body), body)
+            connection.execute("INSERT INTO events VALUES (?,?,?,?,?,?)", row)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """A port that refuses connections until a server takes it, and is given to nobody else.
+
+    It stays bound here, unused. Any server that sets SO_REUSEADDR, as nearly all do, may join.
+    """
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def eventually(condition, patience_s=PATIENCE_S):

@@ -23,7 +23,7 @@ def test_decisions_have_the_fields_of_a_reading(name):
 
 
 def test_an_utterance_is_a_reading_with_its_place():
-    place = {"schema", "node", "source", "seq", "time"}
+    place = {"schema", "node", "source", "seq", "time", "origin"}
     assert set(shapes(events.Utterance)) == set(shapes(reading.Reading)) | place
 
 

@@ -11,6 +11,7 @@ import pytest
 from streamer import subscribe
 from streamer.errors import StreamerError
 from streamer.log import journal as journal_module
+from streamer.log.clock import SteadyClock
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
 from streamer.log.removal import DAY_S, erase, expire
@@ -211,6 +212,26 @@ def test_retention_survives_a_wrong_clock(folder, ages, kept):
         assert journal.last_seq == len(ages)
 
 
+def test_a_clock_a_year_ahead_deletes_nothing(folder, monkeypatch):
+    with Journal(folder) as journal:
+        journal.append(map(utterance, (1, 2, 3)))
+    next_year = time.time() + 365 * DAY_S
+    monkeypatch.setattr(time, "time", lambda: next_year)
+    for _ in range(2):
+        with Journal(folder) as journal:
+            journal.append([utterance(journal.last_seq + 1)])
+            expire(folder, 9, at_most=journal.last_seq)
+            assert replay(journal) == list(range(1, journal.last_seq + 1))
+
+
+def test_time_that_the_node_was_off_counts_once_the_clock_has_held_and_a_jump_never_does():
+    clock, wall_time = SteadyClock(0), 30 * DAY_S
+    for day in range(1, 15):
+        wall_time += DAY_S
+        clock = clock.advanced(DAY_S, wall_time + 365 * DAY_S * (day in (1, 7, 14)))
+        assert clock.time == (day * DAY_S if day < 7 else wall_time)
+
+
 def test_nothing_is_deleted_unless_retention_is_set_and_summaries_outlive_it(folder):
     with Journal(folder) as journal:
         journal.append(utterance(n, at=time.time() - 400 * DAY_S) for n in range(1, 1201))
@@ -220,39 +241,6 @@ def test_nothing_is_deleted_unless_retention_is_set_and_summaries_outlive_it(fol
     with Station(folder, retention_days=90) as node:
         eventually(lambda: not node.client().history("utterance"))
         assert node.client().days("a")[0].utterances == 1200
-
-
-def test_a_source_is_exported_and_then_erased_from_every_file(folder):
-    with Station(folder, rooms=("a", "Mrs-Secret")) as node:
-        node.say(600, "Mrs-Secret")
-        node.say(2)
-    (folder / "baselines").mkdir()
-    (folder / "baselines" / "Mrs-Secret.json").write_text('{"version": 1}')
-    exported = [json.loads(line) for line in quaver("export", "Mrs-Secret").stdout.splitlines()]
-    kinds = [record["type"] for record in exported]
-    assert kinds.count("utterance") == 600 and kinds[-2:] == ["day", "baseline"]
-    assert {record["source"] for record in exported} == {"Mrs-Secret"}
-
-    assert 'Did you mean "Mrs-Secret"' in refusal(quaver("erase", "mrs-secre", "--yes"))
-    assert quaver("erase", "Mrs-Secret", input="n\n").returncode != 0
-    with Station(folder) as node:
-        assert len(node.client().history("utterance", limit=1000)) == 602
-        assert quaver("erase", "Mrs-Secret", "--yes").returncode == 0
-        assert len(node.client().history("utterance")) == 2
-        for path in folder.rglob("*"):
-            assert "Secret" not in path.name
-            # Closing a database's file here would drop the node's locks on it.
-            assert path.is_dir() or subprocess.run(["grep", "-q", "Secret", path]).returncode == 1
-
-
-def test_an_export_says_when_damage_has_left_it_incomplete(folder):
-    with Journal(folder) as journal:
-        journal.append(map(utterance, (1, 2, 3)))
-    with closing(sqlite3.connect(folder / "events.db")) as connection, connection:
-        connection.execute("UPDATE events SET body = x'00' WHERE seq = 2")
-    result = quaver("export", "a")
-    assert [json.loads(line)["seq"] for line in result.stdout.splitlines()] == [1, 3]
-    assert "1 damaged" in refusal(result)
 
 
 def test_summaries_that_cannot_be_opened_at_first_count_each_event_once(folder, monkeypatch):

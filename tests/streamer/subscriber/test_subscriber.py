@@ -175,6 +175,19 @@ def test_a_node_whose_data_was_wiped_is_followed_from_its_new_start(folder):
             assert numbers(until(events, seq=node.say(9))) == list(range(1, 11))
 
 
+def test_a_node_restored_from_a_backup_is_followed_though_it_repeats_numbers(folder, tmp_path):
+    endpoint = f"tcp://127.0.0.1:{free_port()}"
+    Station(folder).close()
+    backup = shutil.copytree(folder, tmp_path / "backup")
+    with subscribe(endpoint, since=0, notices=False) as events:
+        with Station(folder, publish=endpoint) as node:
+            expect(events, last_seq=node.say(5))
+        expect(events, state="stopped", seq=None)
+        with Station(backup, publish=endpoint) as node:
+            last = node.say(2, alarming=True)
+            assert numbers(until(events, seq=last)) == list(range(1, last + 1))
+
+
 def test_one_subscriber_follows_many_nodes_and_notices_a_quiet_one(station, tmp_path):
     other = Station(tmp_path / "other", node="east", publish=f"ipc://{tmp_path}/east")
     with subscribe(station.endpoint, other.endpoint, since=0, quiet_s=1.5) as events:
@@ -211,7 +224,7 @@ def test_malformed_messages_are_skipped():
 
 def test_stop_ends_iteration_from_another_thread(station):
     with station.follow(since=None) as events:
-        threading.Timer(0.1, events.stop).start()
+        threading.Thread(target=events.stop).start()
         assert list(events) == []
 
 

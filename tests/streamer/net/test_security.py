@@ -1,20 +1,37 @@
 import json
+import os
 import random
 import socket
+import subprocess
+import sys
+import threading
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import zmq
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from zmq.utils.monitor import recv_monitor_message
 
-from streamer import subscribe
 from streamer.client import Client
 from streamer.datadir.address import Address, write_address
 from streamer.datadir.keys import Keyring
 from streamer.errors import NotAllowed, StreamerError
+from streamer.events import encode
+from streamer.messages import protocol
+from streamer.net import auth
 from streamer.net.connect import Dialler
-from tests.streamer.rig import Station, eventually, expect, numbers, quaver, refusal, until
+from tests.streamer.rig import (
+    PATIENCE_S,
+    Station,
+    eventually,
+    expect,
+    numbers,
+    quaver,
+    refusal,
+    until,
+)
 
 
 @pytest.fixture
@@ -38,6 +55,23 @@ def control_socket(node, home):
     return Dialler(node.endpoint, home).control(node.monitor.state.sources[0].control_port)
 
 
+def admitted(node, home):
+    """Whether the handshake succeeds, with the publisher and with the control socket."""
+    verdicts, dialler = [], Dialler(node.endpoint, home)
+    for kind, endpoint in ((zmq.SUB, node.endpoint), (zmq.REQ, node._control.endpoint)):
+        with (
+            dialler._socket(kind, 10**6) as caller,
+            caller.get_monitor_socket(
+                zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
+            ) as news,
+        ):
+            news.rcvtimeo = 1000 * PATIENCE_S
+            caller.connect(str(endpoint))
+            verdicts.append(recv_monitor_message(news)["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED)
+            caller.disable_monitor()
+    return verdicts
+
+
 @pytest.mark.parametrize("host", ["0.0.0.0", "*", "[::]"])
 def test_binding_beyond_loopback_without_keys_is_refused(host):
     assert "needs keys" in refusal(quaver("listen", "--publish", f"tcp://{host}:*"))
@@ -55,22 +89,66 @@ def test_the_commands_let_a_subscriber_in_and_out(node, tmp_path):
 
 
 @pytest.mark.parametrize("knows_key", [True, False])
-def test_a_stranger_gets_nothing_from_either_socket(node, tmp_path, knows_key):
+def test_a_stranger_gets_into_neither_socket(node, tmp_path, knows_key):
     home = peer(node, "stranger", allowed=False) if knows_key else tmp_path / "nobody"
-    with (
-        subscribe(node.endpoint, since=0, data_dir=home, notices=False) as strangers,
-        control_socket(node, home) as control,
-        node.follow(data_dir=peer(node, "friend")) as friends,
-    ):
-        control.send(b'{"request":"replay","since":0}')
-        expect(friends, seq=node.say(3))
-        assert strangers.receive(1.2) is None and not control.poll(0)
+    assert admitted(node, home) == [False, False]
+    assert admitted(node, peer(node, "friend")) == [True, True]
 
 
 def test_nobody_gets_in_if_the_authenticator_dies(node):
     node._guard._authenticator.stop()
-    with node.follow(data_dir=peer(node, "stranger", allowed=False), periodic=True) as events:
-        assert events.receive(1.2) is None
+    assert admitted(node, peer(node, "stranger", allowed=False)) == [False, False]
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root can become another user")
+@pytest.mark.parametrize("publish", ["tcp://127.0.0.1:*", "tcp://[::1]:*", "ipc://@quaver-{pid}"])
+def test_another_user_of_the_machine_may_read_but_not_command(folder, publish):
+    if "[" in publish and not Path("/proc/net/if_inet6").read_text():
+        pytest.skip("needs IPv6")
+    script = (
+        "import json, os, sys, zmq; os.setuid(65534)\n"
+        "control = zmq.Context().socket(zmq.REQ); control.ipv6 = '[' in sys.argv[1]\n"
+        "control.connect(sys.argv[1])\n"
+        "for request in sys.stdin: control.send_string(request); print(control.recv_string())"
+    )
+    commands = [
+        *(protocol.Acknowledge("a", "Ana"), protocol.Pause("a"), protocol.Resume("a")),
+        *(protocol.SetSensitivity("a", "low"), protocol.TeachLoudspeaker("a")),
+        *(protocol.RecordOutcome("a"), protocol.Forget("a")),
+    ]
+    requests = b"\n".join(map(encode, [*commands, protocol.GetState(), protocol.History("alert")]))
+    with Station(folder, publish=publish.format(pid=os.getpid())) as node:
+        node.say(alarming=True)
+        command = [sys.executable, "-c", script, str(node._control.endpoint)]
+        replies = subprocess.check_output(command, input=requests, timeout=PATIENCE_S)
+        *refusals, state, history = map(json.loads, replies.splitlines())
+        assert [reply["code"] for reply in refusals] == ["not_allowed"] * len(commands)
+        assert not state["may_control"] and state["alerts"] == history
+        assert history[0]["state"] == "raised" and not node.rooms["a"].paused
+        own = Client(node.endpoint, data_dir=folder.with_name("elsewhere"), timeout_s=PATIENCE_S)
+        assert own.state().may_control and own.acknowledge("a")[0].by == "local"
+
+
+def test_a_command_whose_sender_has_gone_is_not_taken_for_the_next_callers(folder, monkeypatch):
+    """The next caller's connection may have the same descriptor, and so vouch for it."""
+    asked, gone = threading.Event(), threading.Event()
+
+    def own_user_is_there_by_now(_descriptor):
+        asked.set()
+        gone.wait(PATIENCE_S)
+        return os.geteuid()
+
+    monkeypatch.setattr(auth, "peer_user", own_user_is_there_by_now)
+    with (
+        Station(folder) as node,
+        node._control._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as news,
+    ):
+        with control_socket(node, folder) as control:
+            control.send(encode(protocol.Pause("a")))
+            assert asked.wait(PATIENCE_S)
+        assert news.poll(1000 * PATIENCE_S) and admitted(node, folder) == [True, True]
+        gone.set()
+        assert node.client().state().may_control and not node.rooms["a"].paused
 
 
 def test_a_reader_cannot_pause_resume_or_acknowledge(node):
@@ -83,6 +161,8 @@ def test_a_reader_cannot_pause_resume_or_acknowledge(node):
     assert not state.may_control and len(state.alerts) == 1 and not node.rooms["a"].paused
     desk = Client(node.endpoint, data_dir=peer(node, "desk", control=True), timeout_s=30)
     assert desk.acknowledge("a", "night shift")[0].by == "night shift (desk)"
+    with pytest.raises(NotAllowed, match="only the node's own user"):
+        desk.forget("a")
 
 
 def test_revoking_cuts_off_a_connected_subscriber_and_spares_the_others(node):
@@ -98,7 +178,7 @@ def test_revoking_cuts_off_a_connected_subscriber_and_spares_the_others(node):
         Keyring(node.settings.data_dir).revoke("gone")
         last = node.say(5)
         assert numbers(until(kept, seq=last)) == list(range(1, last + 1))
-        assert revoked.receive(1) is None
+        assert admitted(node, gone) == [False, False] and revoked.receive(0) is None
         control.send(b'{"request":"replay","since":0}')
         assert json.loads(control.recv())["code"] == "not_allowed"
 
@@ -106,8 +186,7 @@ def test_revoking_cuts_off_a_connected_subscriber_and_spares_the_others(node):
 def test_a_damaged_allow_list_allows_nobody(node):
     friend = peer(node, "friend")
     Keyring(node.settings.data_dir).peers_path.write_text("{")
-    with node.follow(data_dir=friend, periodic=True) as events:
-        assert events.receive(1.2) is None
+    assert admitted(node, friend) == [False, False]
     with pytest.raises(StreamerError, match=r"peers\.json is damaged"):
         Keyring(node.settings.data_dir).peers()
 
@@ -120,7 +199,9 @@ def test_a_key_with_a_wrong_digit_stops_the_start_since_nobody_could_connect(fol
 
 
 KINDS = ["replay", "state", "history", "days", "acknowledge", "pause", "resume", "other"]
+KINDS += ["outcome", "sensitivity", "loudspeaker", "forget"]
 FIELDS = st.sampled_from(["since", "until", "type", "source", "limit", "target", "by", "seconds"])
+FIELDS |= st.sampled_from(["alert_id", "outcome", "note", "level", "before"])
 VALUES = st.none() | st.integers() | st.floats() | st.text() | st.sampled_from(["a", "alert"])
 REQUESTS = st.binary(max_size=200) | st.builds(
     lambda kind, fields: json.dumps({"request": kind, **fields}).encode(),
