@@ -61,7 +61,7 @@ class InputHealth:
         """
         room, pump = self._room, self._pump
         self._waited_s += WAKE_S
-        patience_s = LOST_AFTER_S + _BURST_MARGIN * pump.burst_s
+        patience_s = (0 if pump.problem else LOST_AFTER_S) + _BURST_MARGIN * pump.burst_s
         if self._waited_s > patience_s and (pump.problem or not pump.hurried):
             room.problem = pump.problem or "no samples are arriving."
             room.receiving, room.deaf, room.lag_s = False, True, 0

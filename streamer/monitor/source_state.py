@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamer.settings.source import Sensitivity, SourceSettings
 
-WAKE_S = 0.25
+WAKE_S = 0.6  # the longest that a listener waits for samples: a little over a batch of them
 
 
 class Lesson(NamedTuple):

@@ -22,8 +22,8 @@ _DRIVER_BUFFER_S = 4 * BLOCK_S  # PortAudio hands it over a quarter at a time
 HEADER = struct.Struct("=qiii")  # frames lost, bytes that follow, rate, channels
 FAILURE, FOUND = 0, -1  # in place of the rate: the bytes are a message, or say which device it is
 # Waking up costs more than analysing silence, so while nobody speaks the samples go in batches.
-# No utterance closes this soon after it opens, so that delays no decision.
-RELAXED_S = 0.27
+# Hardly any utterance closes this soon after it opens, so that delays few decisions.
+RELAXED_S = 0.5
 RELAX, HURRY = b"r", b"h"  # on standard input
 
 _hurry = threading.Event()

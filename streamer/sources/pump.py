@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from streamer.errors import StreamerError
 from streamer.settings.source import STDIN, SourceSettings
-from streamer.sources.capture import BLOCK_S
+from streamer.sources.capture import BLOCK_S, RELAXED_S
 from streamer.sources.inputs import open_input
 from streamer.sources.pace import Pace
 from streamer.sources.ring import Ring
@@ -16,6 +16,7 @@ from streamer.sources.sound import Block, Bookmark, Sound, select_channel
 logger = logging.getLogger(__name__)
 
 RETRY_S = 1.5
+_LONGEST_BLOCK_S = 2.0
 _STALE_S = 5.0  # a stream that stays this far behind may be queued at its server
 
 
@@ -49,8 +50,11 @@ class Pump(threading.Thread):
         self._playing: Sound | None = None
         self._idle = dict.fromkeys(self.rings, False)
         self._idle_lock = threading.Lock()
+        self._busy = threading.Event()  # some listener is not idle
+        self._busy.set()
         self._stopping = threading.Event()
         self._dialled = 0.0
+        self._due = 0.0  # when the next sample of a recording would have been captured
         self._last_block: float | None = None
         self._bookmark = Bookmark()
         self._pace: Pace | None = None
@@ -76,8 +80,10 @@ class Pump(threading.Thread):
         """A listener says whether it can wait for its samples."""
         with self._idle_lock:
             self._idle[source] = idle
+            relaxed = all(self._idle.values())
+            self._busy.clear() if relaxed else self._busy.set()
             if self._playing:
-                self._playing.relax(all(self._idle.values()))
+                self._playing.relax(relaxed)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -160,15 +166,23 @@ class Pump(threading.Thread):
 
     def _paced(self, sound: Sound) -> Iterator[Block]:
         """A recording in the blocks of a microphone, each when it would have been captured."""
-        step = round(sound.rate * (2.0 if self.hurried else BLOCK_S))
-        due = self._last_block if self._last_block and not self.problem else time.monotonic()
+        if self.problem or not self._last_block:  # else it loops, and goes on where it ended
+            self._due = time.monotonic()
         for block in sound:
-            for start in range(0, len(block), step):
-                piece = block[start : start + step]
-                due += len(piece) / sound.rate
-                if not self.hurried and (wait_s := due - time.monotonic()) > 0:
-                    time.sleep(wait_s)
+            while len(block):
+                ready_s = _LONGEST_BLOCK_S if self.hurried else self._await_block(self._due)
+                count = round(min(ready_s, _LONGEST_BLOCK_S) * sound.rate)
+                piece, block = block[:count], block[count:]
+                self._due += len(piece) / sound.rate
                 yield piece
+
+    def _await_block(self, since: float) -> float:
+        """Wait for a block's worth of time, or a batch's. Returns how much has passed."""
+        if time.monotonic() < since + BLOCK_S and not self._busy.is_set():
+            self._busy.wait(since + RELAXED_S - time.monotonic())
+        if (wait_s := since + BLOCK_S - time.monotonic()) > 0:
+            time.sleep(wait_s)
+        return time.monotonic() - since
 
     def _report(self, problem: str) -> None:
         if self._has_end:
