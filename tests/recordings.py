@@ -34,6 +34,12 @@ CODECS = {
     ".webm": "libopus",
 }
 
+CODEC_OPTIONS = {
+    "vorbis": {"strict": "experimental"},
+    # At a constant bit rate it holds back more frames than it can flush.
+    "libmp3lame": {"abr": "1", "b": "128000"},
+}
+
 
 @cache
 def _demo():
@@ -52,14 +58,11 @@ def write_audio(path, samples, *, rate=RATE, channels=1, codec=None, repeats=1, 
     samples = np.asarray(samples, np.float32)
     samples = samples if rate == RATE else soxr.resample(samples, RATE, rate)
     layout = {1: "mono", 2: "stereo", 6: "5.1"}[channels]
+    codec = codec or CODECS[path.suffix.lower()]
     with av.open(str(path), "w") as container:
         video = container.add_stream("mpeg4", rate=1, width=64, height=48) if picture else None
-        stream = container.add_stream(
-            codec or CODECS[path.suffix.lower()],
-            rate=rate,
-            layout=layout,
-            options={"strict": "experimental"},  # for FFmpeg's own Vorbis
-        )
+        options = CODEC_OPTIONS.get(codec, {})
+        stream = container.add_stream(codec, rate=rate, layout=layout, options=options)
         if video:
             blank = av.VideoFrame.from_ndarray(np.zeros((48, 64, 3), np.uint8))
             container.mux(video.encode(blank) + video.encode(None))
