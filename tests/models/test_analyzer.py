@@ -131,8 +131,8 @@ def test_a_buzz_is_not_a_voice(model, speech, mains_hz):
 def test_digital_silence_gives_strict_json(model, speech, expected):
     gapped = speech.copy()
     gapped[RATE : RATE + 1600] = 0
-    found = hear(model, silence(5), gapped)
-    assert_alike(found, expected, later_s=5)
+    found = hear(model, silence(4.8), gapped)  # a whole number of the noise floor's 0.3 s spans
+    assert_alike(found, expected, later_s=4.8, probability=0.01)
     assert "null" not in json.dumps(
         msgspec.to_builtins([each.voice for each in found]), allow_nan=False
     )
