@@ -7,12 +7,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from streamer.datadir.sqlite import has_tables, open_database
+from streamer.datadir.sqlite import has_tables, is_damage, open_database
+from streamer.errors import StreamerError
 from streamer.events import Event, encode
 
 VERSION = 1
 ERASED = "erased"  # the type of the empty row that an erased event leaves behind
 EXPIRED_NOTE = "expired_through"
+LOG_ID_NOTE = "log_id"
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS events (
@@ -60,6 +62,13 @@ def checksum(seq: int, body: bytes) -> int:
 
 def open_for_writing(path: Path, *, patience_s: float) -> sqlite3.Connection:
     return open_database(path, _TABLES, VERSION, patience_s=patience_s, setup=_SETUP)
+
+
+def explain(path: Path, verb: str, error: sqlite3.Error) -> StreamerError:
+    advice = ". To begin a new one, move it away; open alerts and pauses are kept." * is_damage(
+        error
+    )
+    return StreamerError(f"cannot {verb} the log {path}: {error}{advice}")
 
 
 @contextmanager

@@ -16,7 +16,14 @@ from streamer.datadir.sqlite import is_damage, put_aside
 from streamer.errors import StreamerError
 from streamer.events import Event
 from streamer.log.clock import CLOCK_NOTE, SteadyClock
-from streamer.log.database import EXPIRED_NOTE, StoredEvent, open_for_writing, reading
+from streamer.log.database import (
+    EXPIRED_NOTE,
+    LOG_ID_NOTE,
+    StoredEvent,
+    explain,
+    open_for_writing,
+    reading,
+)
 from streamer.log.lockfile import LockFile
 from streamer.log.notes import Entries, Notes, Value
 
@@ -140,7 +147,7 @@ class Journal:
             stored_seq, stored = self._read_ends()
         except sqlite3.Error as error:
             if not is_damage(error):
-                raise StreamerError(f"cannot open the log {self._path}: {error}") from error
+                raise explain(self._path, "open", error) from error
             self._notes, stored_seq = Notes({}, self._lock_file.notes), 0
             self._put_aside(error)
         else:
@@ -151,8 +158,9 @@ class Journal:
             self._note_damage(f"events {stored_seq + 1} to {self.last_seq} are missing.")
         elif self._notes.were_damaged:
             self._note_damage("its open alerts and pauses were restored from their copy.")
-        self.log_id = self.recall("log_id", str) or self._lock_file.log_id or os.urandom(8).hex()
-        self.note("log_id", self.log_id)
+        known_id = self.recall(LOG_ID_NOTE, str) or self._lock_file.log_id
+        self.log_id: str = known_id or os.urandom(8).hex()
+        self.note(LOG_ID_NOTE, self.log_id)
         self._lock_file.write(self.log_id, self.last_seq)
 
         self._clock = self.recall(CLOCK_NOTE, SteadyClock) or SteadyClock(written)

@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from streamer.events import MALFORMED, encode
-from streamer.log.database import EXPIRED_NOTE
+from streamer.log.database import EXPIRED_NOTE, LOG_ID_NOTE
 
 _REVISION = "revision"  # counts changes, and so tells whether the log or the copy is the newer
 
@@ -25,6 +25,9 @@ class Notes:
         copied: Entries = {}
         with suppress(*MALFORMED):
             copied = msgspec.msgpack.decode(copy, type=Entries)
+        log_ids = {_decode(entries, LOG_ID_NOTE, str) for entries in (stored, copied)}
+        if len(log_ids - {None}) > 1:
+            copied = {}  # another log has been put in this one's place
         if EXPIRED_NOTE in stored:  # retention writes that one straight to the log
             copied[EXPIRED_NOTE] = stored[EXPIRED_NOTE]
         stored_revision, copied_revision = (

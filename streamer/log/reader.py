@@ -14,7 +14,7 @@ from streamer.datadir import log_path
 from streamer.datadir.sqlite import is_damage
 from streamer.errors import StreamerError
 from streamer.events import Event, decode_known
-from streamer.log.database import ERASED, EXPIRED_NOTE, checksum, reading
+from streamer.log.database import ERASED, EXPIRED_NOTE, checksum, explain, reading
 from streamer.log.journal import Journal
 from streamer.messages.notices import Gap, GapReason
 from streamer.messages.protocol import PAGE_EVENTS, History, Page
@@ -121,7 +121,7 @@ class LogReader:
             with reading(path) as connection:
                 yield connection
         except sqlite3.Error as error:
-            raise StreamerError(f"cannot read the log {path}: {error}") from error
+            raise explain(path, "read", error) from error
 
     def _stored(self, since: int, until: int) -> tuple[list[tuple[int, bytes | None]], int, int]:
         """Intact rows (None where erased), the last expired `seq`, and how far they reach."""

@@ -11,7 +11,7 @@ import msgspec
 from streamer.datadir import log_path
 from streamer.errors import StreamerError
 from streamer.log.clock import CLOCK_NOTE, SteadyClock
-from streamer.log.database import ERASED, EXPIRED_NOTE, open_for_writing
+from streamer.log.database import ERASED, EXPIRED_NOTE, explain, open_for_writing
 
 DAY_S = 86400
 _BATCH = 500
@@ -83,4 +83,4 @@ def _editing(data_dir: Path) -> Iterator[sqlite3.Connection]:
         with closing(open_for_writing(path, patience_s=5)) as connection:
             yield connection
     except sqlite3.Error as error:
-        raise StreamerError(f"cannot change the log {path}: {error}") from error
+        raise explain(path, "change", error) from error

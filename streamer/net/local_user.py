@@ -19,7 +19,7 @@ def peer_user(descriptor: int) -> int | None:
         # TCP carries no credentials, but the kernel's table names the owner of the peer's socket.
         ends = connection.getpeername(), connection.getsockname()
         for table in ("tcp", "tcp6"):
-            wanted = [*(_as_listed(*end[:2], table) for end in ends), _ESTABLISHED]
+            wanted = [*(_as_listed(host, port, table) for host, port, *_ in ends), _ESTABLISHED]
             for line in Path("/proc/self/net", table).read_text().splitlines():
                 if (columns := line.split())[1:4] == wanted:
                     return int(columns[7])

@@ -107,6 +107,16 @@ def test_a_lock_file_that_a_power_cut_left_behind_does_not_undo_a_resume(folder)
         assert calls_and_pauses(node) == (["a"], []) and not node.journal.take_damage()
 
 
+def test_a_log_brought_from_another_folder_keeps_its_own_calls_and_pauses(folder, tmp_path):
+    leave_a_call_and_a_pause(tmp_path / "old")
+    with Journal(folder) as journal:
+        for number in range(1000):
+            journal.note("place webhook", number)
+    shutil.copy(tmp_path / "old" / "events.db", folder)
+    with Station(folder, rooms="ab") as node:
+        assert calls_and_pauses(node) == (["a"], ["b"])
+
+
 def test_damage_that_nobody_asks_for_is_found_and_told_once(folder):
     with Station(folder) as node:
         node.say(5)

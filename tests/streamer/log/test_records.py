@@ -1,4 +1,4 @@
-"""`quaver export` and `quaver erase`."""
+"""What is held on a source: history, `quaver export` and `quaver erase`."""
 
 import json
 import sqlite3
@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from streamer.datadir import baseline_path, memory_path, write_private
+from streamer.events import utc
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
 from tests.streamer.rig import Station, expect, quaver, refusal, store_as_newer_node, utterance
@@ -88,6 +89,15 @@ def test_erasing_reaches_events_that_a_full_disk_has_kept_in_memory(folder):
         journal.forget(ROOM)
         assert LogReader(folder, journal).page(0).items[0].reason == "erased"
     assert LogReader(folder).sources() == {"a"} and files_that_hold(folder, "Secret") == []
+
+
+def test_history_is_bounded_by_time_on_disk_and_in_memory(station):
+    for hour in range(6):
+        station.journal.fault = "the disk is full" if hour > 2 else None
+        station.monitor.submit(utterance(at=3600 * hour))
+        station.settle()
+    found = station.client().history("utterance", since=utc(3600), before=utc(5 * 3600))
+    assert [event.time.hour for event in found] == [4, 3, 2, 1]
 
 
 def test_an_export_says_when_damage_has_left_it_incomplete(folder):
