@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from dsp.errors import AudioError
+from dsp.errors import damage_deferred
 from dsp.frames import track_frames
 from dsp.preprocess import drive
 from dsp.segmenter import Segment
@@ -29,7 +29,7 @@ class Extractor:
 
     def __init__(self, sets: Sets, *, rate: int = RATE, channels: int = 1) -> None:
         self._measurer, self._format = _measurer(sets), (rate, channels)
-        self.finder = UtteranceFinder(rate, channels)
+        self.finder = UtteranceFinder(rate, channels, self._measurer.gate_weights)
         self._offset_s, self._samples = 0.0, 0
 
     def feed(self, samples: NDArray[np.number]) -> list[Measurement]:
@@ -45,13 +45,14 @@ class Extractor:
         """Move the clock over missing sound. No utterance spans the gap."""
         last = list(_measure(self._measurer, self.finder.flush(), False, self._offset_s))
         self._offset_s += self._samples / self._format[0] + seconds
-        self.finder, self._samples = UtteranceFinder(*self._format), 0
+        self.finder, self._samples = UtteranceFinder(*self._format, self._measurer.gate_weights), 0
         return last
 
 
 def measure_samples(samples: Samples, sets: Sets, *, whole: bool = False) -> Iterator[Measurement]:
     """Measure each utterance of a 16 kHz mono recording or, with `whole`, all of them as one."""
-    return _measure(_measurer(sets), find_utterances(samples), whole)
+    measurer = _measurer(sets)
+    return _measure(measurer, find_utterances(samples, measurer.gate_weights), whole)
 
 
 def measure_file(
@@ -62,7 +63,8 @@ def measure_file(
     on_progress: Callable[[float], None] | None = None,
 ) -> Iterator[Measurement]:
     """Measure each utterance of a file or, with `whole`, all of them as one."""
-    return _measure(_measurer(sets), _utterances_of_file(path, on_progress), whole)
+    measurer = _measurer(sets)
+    return _measure(measurer, _utterances_of_file(path, measurer, on_progress), whole)
 
 
 def warm_up(sets: Sets) -> None:
@@ -73,27 +75,18 @@ def warm_up(sets: Sets) -> None:
 
 
 def _utterances_of_file(
-    path: str | os.PathLike[str], on_progress: Callable[[float], None] | None
+    path: str | os.PathLike[str], measurer: Measurer, on_progress: Callable[[float], None] | None
 ) -> Iterator[Segment]:
     from dsp.decoder import Decoder
 
     with Decoder(path, on_progress) as decoder:
-        finder = UtteranceFinder(decoder.rate, decoder.channels)
+        finder = UtteranceFinder(decoder.rate, decoder.channels, measurer.gate_weights)
         yield from drive(decoder, finder.feed, finder.flush)
 
 
 def _measure(
     measurer: Measurer, utterances: Iterable[Segment], whole: bool, offset_s: float = 0
 ) -> Iterator[Measurement]:
-    damage: list[AudioError] = []
-
-    def readable() -> Iterator[Segment]:
-        try:
-            yield from utterances
-        except AudioError as error:  # what came before it is still worth measuring
-            damage.append(error)
-
-    groups = [readable()] if whole else ([utterance] for utterance in readable())
-    yield from filter(None, (measurer.measure(group, offset_s) for group in groups))
-    if damage:
-        raise damage[0]
+    with damage_deferred(utterances) as readable:
+        groups = [readable] if whole else ([utterance] for utterance in readable)
+        yield from filter(None, (measurer.measure(group, offset_s) for group in groups))

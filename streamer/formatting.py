@@ -12,6 +12,8 @@ import msgspec
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+Field = str | tuple[str, ...]  # a dotted path into a record, or its keys if they may hold dots
+
 _json = msgspec.json.Encoder(enc_hook=lambda numpy_value: numpy_value.tolist())
 
 
@@ -37,29 +39,33 @@ class Layout:
     """
 
     def __init__(
-        self, format: Format, columns: Sequence[Column], *, fields: Sequence[str] | None = None
+        self, format: Format, columns: Sequence[Column], *, fields: Sequence[Field] | None = None
     ) -> None:
         self._format = format
         self._columns = columns
-        self._fields = [column.field for column in columns]
-        if format is Format.csv and fields is not None:
-            self._fields = list(fields)
-        self._paths = [field.split(".") for field in self._fields]
+        if format is not Format.csv or fields is None:
+            fields = [column.field for column in columns]
+        self._paths = [field.split(".") if isinstance(field, str) else field for field in fields]
+        self.names = [".".join(path) for path in self._paths]
 
     def header(self) -> str:
         if self._format is Format.jsonl:
             return ""
         if self._format is Format.csv:
-            return csv_line(self._fields)
+            return csv_line(self.names)
         return self._aligned(column.title or column.field for column in self._columns)
 
     def line(self, record: Any) -> str:
         if self._format is Format.jsonl:
             return _json.encode(record).decode() + "\n"  # msgspec writes NaN as null
-        values = [_follow(record, path) for path in self._paths]
+        values = self.values(record)
         if self._format is Format.csv:
             return csv_line(values)
         return self._aligned(map(_table_cell, values, self._columns))
+
+    def values(self, record: Any) -> list[Any]:
+        """The record's value under each of `names`, or None."""
+        return [_follow(record, path) for path in self._paths]
 
     def _aligned(self, texts: Iterable[str]) -> str:
         cells = []

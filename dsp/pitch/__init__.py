@@ -1,7 +1,6 @@
 """Pitch by RAPT, from 50 to 1000 Hz, every 10 ms."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from dsp.pitch.low_band import LowBand
 from dsp.pitch.nccf import find_candidates
 from dsp.pitch.path import LOOK_BACK, PitchPath
 from dsp.pitch.stationarity import Stationarity
-from dsp.preprocess import Preprocessor, drive
+from dsp.preprocess import Preprocessor
 from dsp.units import FRAME_S, HOP, MARGIN, RATE, Samples, Vector
 
 LATENCY = MARGIN // HOP + LOOK_BACK  # frames between a hop going in and its pitch coming out
@@ -42,25 +41,25 @@ class PitchTracker:
         return f0_hz[skipped:], periodicity[skipped:]
 
 
+class PitchStream:
+    """Takes samples shaped (n,) or (n, channels), as floats or integers, in any chunks."""
+
+    def __init__(self, rate: int = RATE, channels: int = 1) -> None:
+        self._hops, self._tracker, self._done = Preprocessor(rate, channels), PitchTracker(), 0
+
+    def feed(self, samples: NDArray[np.number]) -> Iterator[Pitch]:
+        return map(self._track, self._hops.feed(samples))
+
+    def flush(self) -> Iterator[Pitch]:
+        yield self._track(self._hops.flush(LATENCY))
+
+    def _track(self, hops: Samples) -> Pitch:
+        f0_hz, _ = self._tracker.feed(hops)
+        first, self._done = self._done, self._done + len(f0_hz)
+        return Pitch(np.arange(first, self._done, dtype=np.float64) * FRAME_S, f0_hz)
+
+
 def track_pitch(samples: NDArray[np.number], *, rate: int = RATE) -> Pitch:
     """The pitch of samples shaped (n,) or (n, channels), as floats or integers."""
-    parts = _track([samples], rate, samples.shape[1] if samples.ndim > 1 else 1)
-    return Pitch(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def pitch_of_file(
-    path: str | os.PathLike[str], *, on_progress: Callable[[float], None] | None = None
-) -> Iterator[Pitch]:
-    """The pitch of a recording, a few seconds at a time."""
-    from dsp.decoder import Decoder
-
-    with Decoder(path, on_progress) as decoder:
-        yield from _track(decoder, decoder.rate, decoder.channels)
-
-
-def _track(chunks: Iterable[NDArray[np.number]], rate: int, channels: int) -> Iterator[Pitch]:
-    hops, tracker, done = Preprocessor(rate, channels), PitchTracker(), 0
-    for block in drive(chunks, hops.feed, lambda: [hops.flush(LATENCY)]):
-        f0_hz, _ = tracker.feed(block)
-        yield Pitch(np.arange(done, done + len(f0_hz), dtype=np.float64) * FRAME_S, f0_hz)
-        done += len(f0_hz)
+    stream = PitchStream(rate, samples.shape[1] if samples.ndim > 1 else 1)
+    return Pitch(*map(np.concatenate, zip(*stream.feed(samples), *stream.flush(), strict=True)))

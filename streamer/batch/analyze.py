@@ -1,23 +1,21 @@
 """The rows of `quaver analyze`: the decisions on each utterance of a recording."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import asdict
 
-from models.analyzer import analyze_file, warm_up
 from models.baseline import Baseline
+from models.measurement import Measurement
 from models.model import Model
 from models.reading import EMOTIONS, Reading
 from models.spreadsheets.annotations import Annotations
 from streamer.batch.files import Recording
-from streamer.batch.run import OnProgress, Task
+from streamer.batch.listing import Grouping, Listing, Record
 from streamer.events import SCHEMA
-from streamer.formatting import Column, Format, Layout
+from streamer.formatting import Column, Field
 
 SCORE = ("probability", "detected", "reliability")
 VOICE = ("f0_hz", "level_db", "snr_db", "flags", "f0_spread_st", "syllables_per_s")
 CSV_FIELDS = (
-    *("file", "start_s", "end_s", "model"),
+    *("start_s", "end_s", "model"),
     *(f"{head}.{field}" for head in ("fear", "deception") for field in SCORE),
     "fused.level",
     *(f"fused.probabilities.{level}" for level in ("none", "low", "high")),
@@ -27,40 +25,36 @@ CSV_FIELDS = (
 )
 
 
-def readings_task(
+def list_readings(
     model: Model,
-    format: Format,
+    grouping: Grouping,
     *,
-    file_column: Column,
-    whole: bool,
-    baseline: Baseline | None,
-    annotations: Annotations | None,
-) -> Task:
-    fields = [*CSV_FIELDS, "baseline.label"] if baseline else CSV_FIELDS
-    layout = Layout(format, [file_column, *_columns(model, baseline)], fields=fields)
+    baseline: Baseline | None = None,
+    annotations: Annotations | None = None,
+) -> Listing:
+    def describe(start: Record, recording: Recording, measurement: Measurement | None) -> Record:
+        if measurement is None:
+            decisions = dict.fromkeys(Reading.__struct_fields__) | {"model": model.name}
+        else:
+            columns = annotations.of(recording.path) if annotations else None
+            decisions = asdict(model.decide(measurement, baseline=baseline, annotations=columns))
+        if not model.own_heads:
+            del decisions["heads"]
+        return {"schema": SCHEMA, "type": "utterance", **start, **decisions}
 
-    def line(recording: Recording, decisions: dict[str, object]) -> str:
-        return layout.line(
-            {"schema": SCHEMA, "type": "utterance", "file": recording.name, **decisions}
-        )
+    fields = _fields(model, baseline)
+    return Listing(grouping, model.measurer, fields, _columns(model, baseline), describe)
 
-    def rows(recording: Recording, on_progress: OnProgress) -> Iterator[str]:
-        columns = annotations.of(recording.path) if annotations else None
-        for reading in analyze_file(
-            recording.path,
-            model,
-            whole=whole,
-            baseline=baseline,
-            annotations=columns,
-            on_progress=on_progress,
-        ):
-            yield line(recording, asdict(reading))
 
-    def undecided(recording: Recording) -> str:
-        nulls = dict.fromkeys(Reading.__struct_fields__)
-        return line(recording, nulls | {"model": model.name}) if whole else ""
-
-    return Task(layout.header(), rows, lambda: warm_up(model), undecided)
+def _fields(model: Model, baseline: Baseline | None) -> list[Field]:
+    fields: list[Field] = [*CSV_FIELDS, "baseline.label"] if baseline else [*CSV_FIELDS]
+    for head in model.own_heads:
+        classes = model.bundle.heads[head].classes
+        fields += [
+            ("heads", head, "label"),
+            *(("heads", head, "probabilities", c) for c in classes),
+        ]
+    return fields
 
 
 def _columns(model: Model, baseline: Baseline | None) -> list[Column]:
@@ -79,4 +73,7 @@ def _columns(model: Model, baseline: Baseline | None) -> list[Column]:
         ]
     if baseline:
         columns.append(Column("baseline.label", "by rules"))
+    for head in model.own_heads:
+        width = max(map(len, model.bundle.heads[head].classes))
+        columns.append(Column(f"heads.{head}.label", head, width))
     return [*columns, Column("voice.flags", "flags")]

@@ -1,31 +1,48 @@
 """The rows of `quaver features`: the named features of each utterance of a recording."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable
 
-from models.extractor import feature_names, measure_file, warm_up
-from models.measurement import Measurer
+from dsp.errors import QuaverError
+from models.bundle import Bundle, load_bundle
+from models.embedders import SIZES, feature_names, load_embedder
+from models.measurement import Measurement, Measurer
+from models.model import Model
 from streamer.batch.files import Recording
-from streamer.batch.run import OnProgress, Task
-from streamer.formatting import Column, Format, Layout
+from streamer.batch.listing import Grouping, Listing, Record
+from streamer.formatting import Column
+
+DEFAULT_SETS = ("pitch72", "voice24")
+EMBEDDING = "embedding"  # stands for the set that the model's own network gives
 
 
-def features_task(sets: Sequence[str], format: Format, *, file_column: Column, whole: bool) -> Task:
-    names = [name for feature_set in sets for name in feature_names(feature_set)]
-    times = [Column(field, width=8, spec=".2f") for field in ("start_s", "end_s")]
-    layout = Layout(format, [file_column, *times, *(Column(name, "", 10, ".4g") for name in names)])
-    measurer = Measurer(sets)
+def list_features(
+    sets: str | Iterable[str] | None, model: str | os.PathLike[str] | Model, grouping: Grouping
+) -> Listing:
+    """The model's gate cuts the utterances, so that the rows are those of `analyze`."""
+    bundle = model.bundle if isinstance(model, Model) else load_bundle(os.fspath(model))
+    asked = [name.lower() for name in ([sets] if isinstance(sets, str) else sets or DEFAULT_SETS)]
+    chosen = list(dict.fromkeys(_embedding(bundle) if n == EMBEDDING else n for n in asked))
+    names = [name for feature_set in chosen for name in feature_names(feature_set)]
+    embedders = {name: load_embedder(name, bundle) for name in chosen if name in SIZES}
     fields = ["start_s", "end_s", *names]
 
-    def rows(recording: Recording, on_progress: OnProgress) -> Iterator[str]:
-        for utterance in measure_file(
-            recording.path, measurer, whole=whole, on_progress=on_progress
-        ):
-            values = [utterance.start_s, utterance.end_s]
-            for feature_set in sets:
-                values += utterance.features[feature_set].tolist()
-            yield layout.line({"file": recording.name, **dict(zip(fields, values, strict=True))})
+    def describe(start: Record, _: Recording, measurement: Measurement | None) -> Record:
+        if measurement is None:
+            return start | dict.fromkeys(fields)
+        values = [measurement.start_s, measurement.end_s]
+        for feature_set in chosen:
+            values += measurement.features[feature_set].tolist()
+        return start | dict(zip(fields, values, strict=True))
 
-    def unmeasured(recording: Recording) -> str:
-        return layout.line({"file": recording.name, **dict.fromkeys(fields)}) if whole else ""
+    columns = [Column(field, width=8, spec=".2f") for field in fields[:2]]
+    columns += [Column(name, "", 10, ".4g") for name in names]
+    measurer = Measurer(chosen, embedders, bundle.network("gate"))
+    return Listing(grouping, measurer, fields, columns, describe)
 
-    return Task(layout.header(), rows, lambda: warm_up(measurer), unmeasured)
+
+def _embedding(bundle: Bundle) -> str:
+    for name in bundle.sets:
+        if name in SIZES:
+            return name
+    raise QuaverError(f'the model "{bundle.name}" has no embedding. `default` and `accurate` have.')

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from streamer.formatting import Column
-
 logger = logging.getLogger(__name__)
 
 # Only folders are filtered by these. A file that is named is tried whatever it is called.
-_AUDIO = "aac ac3 aif aifc aiff amr ape au caf flac m4a m4b mka mp2 mp3 oga ogg opus sph spx"
-_AUDIO += " w64 wav wave weba wma wv"
-_VIDEO = "3gp avi flv m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv"
+_AUDIO = "3ga aac ac3 aif aifc aiff amr ape au awb caf dss eac3 flac g722 gsm m4a m4b mka mp2 mp3"
+_AUDIO += " oga ogg opus qcp rf64 sph spx w64 wav wave weba wma wv"
+_VIDEO = "3g2 3gp asf avi dav flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv"
 SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_AUDIO} {_VIDEO}".split())
+
+RAW_SUFFIXES = frozenset((".raw", ".pcm", ".ul", ".ulaw", ".al", ".alaw", ".sw"))
 
 
 class Recording(NamedTuple):
@@ -29,7 +29,7 @@ class Recording(NamedTuple):
         return os.fsencode(self.path).decode(errors="backslashreplace")
 
 
-def find_recordings(paths: Iterable[Path]) -> list[Recording]:
+def find_recordings(paths: Iterable[Path], *, raw: bool = False) -> list[Recording]:
     """The files in the order given, with each folder's, at any depth, in order of name."""
     found: list[Recording] = []
     passed_over: Counter[str] = Counter()
@@ -38,7 +38,9 @@ def find_recordings(paths: Iterable[Path]) -> list[Recording]:
             found.append(Recording(Path("/dev/stdin")))
         elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where it may not look)
             empty = Recording(path, fault="the folder holds no audio or video files")
-            found += list(_walk(path, passed_over, frozenset())) or [empty]
+            found += list(
+                _walk(path, RAW_SUFFIXES if raw else SUFFIXES, passed_over, frozenset())
+            ) or [empty]
         else:
             found.append(_sized(path))
     if passed_over:
@@ -47,11 +49,9 @@ def find_recordings(paths: Iterable[Path]) -> list[Recording]:
     return found
 
 
-def file_column(recordings: Iterable[Recording]) -> Column:
-    return Column("file", width=max(len(recording.name) for recording in recordings))
-
-
-def _walk(folder: Path, passed_over: Counter[str], above: frozenset[Path]) -> Iterator[Recording]:
+def _walk(
+    folder: Path, suffixes: frozenset[str], passed_over: Counter[str], above: frozenset[Path]
+) -> Iterator[Recording]:
     try:
         real = folder.resolve()
         with os.scandir(folder) as listing:
@@ -66,8 +66,8 @@ def _walk(folder: Path, passed_over: Counter[str], above: frozenset[Path]) -> It
             continue
         path = folder / entry.name
         if os.path.isdir(entry):  # noqa: PTH112
-            yield from _walk(path, passed_over, above | {real})
-        elif path.suffix.lower() in SUFFIXES and (entry.is_symlink() or entry.is_file()):
+            yield from _walk(path, suffixes, passed_over, above | {real})
+        elif path.suffix.lower() in suffixes and (entry.is_symlink() or entry.is_file()):
             yield _sized(path)
         else:
             passed_over[path.suffix.lower() or "without a suffix"] += 1

@@ -1,36 +1,38 @@
 """Runs a task over recordings on every core. A bad file is reported, and the rest are done."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
 from dsp.errors import QuaverError
+from streamer.batch.channels import Blocks, SoundChoice, read_channels, usable_cores
 from streamer.batch.files import Recording
 from streamer.batch.messages import Report, Send
 from streamer.batch.silence import why_no_utterance
 from streamer.batch.terminal import REFRESH_S, BatchView, ProgressBar
-
-OnProgress = Callable[[float], None]
 
 
 class Task(NamedTuple):
     """What to print for each recording."""
 
     header: str
-    rows: Callable[[Recording, OnProgress], Iterator[str]]
+    # Given its blocks and a function that takes rows; returns whether it found anything.
+    list_rows: Callable[[Recording, Blocks, Callable[[str], None]], bool]
     warm_up: Callable[[], object] = lambda: None  # loads once what each worker would load
-    stand_in: Callable[[Recording], str] = lambda _: ""  # for a recording that gave no rows
-    lacking: str = "utterance"  # what such a recording is said to lack
+    lacking: str = "utterance"  # what a recording without rows is said to lack
 
 
-def run_batch(task: Task, recordings: Sequence[Recording], *, jobs: int | None = 1) -> int:
+def run_batch(
+    task: Task, recordings: Sequence[Recording], choice: SoundChoice, *, jobs: int | None
+) -> int:
     """Print the rows of each recording, in order, and return how many recordings were bad."""
-    jobs = min(jobs or _usable_cores(), len(recordings))
-    work = partial(_work, task)
+    cores = jobs or usable_cores()
+    jobs = min(cores, len(recordings))
+    work = partial(_work, task, choice, cores > jobs)
     if jobs > 1:
         task.warm_up()
     total_bytes = sum(recording.size for recording in recordings)
@@ -51,21 +53,16 @@ def run_batch(task: Task, recordings: Sequence[Recording], *, jobs: int | None =
     return view.failures
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _work(task: Task, recording: Recording, send: Send) -> None:
-    reporter = _Reporter(recording, send)
-    if recording.fault:
-        return reporter.finish(recording.fault, failed=True)
+def _work(
+    task: Task, choice: SoundChoice, read_ahead: bool, recording: Recording, send: Send
+) -> None:
+    reporter, note = _Reporter(recording, send), ""
     try:
-        for row in task.rows(recording, reporter.progress):
-            reporter.add(row)
-        note = ""
-        if not reporter.any_rows:
-            note = f"no {task.lacking}: {why_no_utterance(recording.path)}"
-            reporter.add(task.stand_in(recording))
+        blocks = read_channels(recording, choice, reporter.progress, read_ahead=read_ahead)
+        with closing(blocks):
+            if not task.list_rows(recording, blocks, reporter.add):
+                cause = why_no_utterance(recording.path, track=choice.track, raw=choice.raw)
+                note = f"no {task.lacking}: {cause}"
     except QuaverError as error:
         return reporter.finish(str(error), failed=True)
     reporter.finish(note)
@@ -75,7 +72,6 @@ class _Reporter:
     """Gathers one recording's rows, and sends them on a few times a second."""
 
     def __init__(self, recording: Recording, send: Send) -> None:
-        self.any_rows = False
         self._recording = recording
         self._send = send
         self._rows: list[str] = []
@@ -85,7 +81,6 @@ class _Reporter:
 
     def add(self, row: str) -> None:
         self._rows.append(row)
-        self.any_rows |= bool(row)
         self.progress(self._fraction)  # a pipe, whose length is unknown, reports none
 
     def progress(self, fraction: float) -> None:

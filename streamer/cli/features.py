@@ -1,6 +1,5 @@
-"""`quaver features`: the papers' feature sets, for use elsewhere."""
+"""`quaver features`: the papers' feature sets and the embedding, for use elsewhere."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -9,32 +8,39 @@ from streamer.cli import options
 from streamer.formatting import Format
 
 
-class FeatureSet(StrEnum):
-    pitch72 = "pitch72"
-    voice24 = "voice24"
-    prosody = "prosody"
-
-
 def features(
     paths: options.PathsArgument,
     sets: Annotated[
-        list[FeatureSet] | None,
+        list[str] | None,
         typer.Option(
-            "--set", case_sensitive=False, help="Repeatable.", show_default="pitch72 and voice24"
+            "--set",
+            metavar="NAME",
+            help="A feature set, or `embedding` for the model's. Repeatable.",
+            show_default="pitch72 and voice24",
         ),
     ] = None,
     whole: options.WholeOption = False,
+    channel: options.ChannelOption = None,
+    speakers: options.SpeakersOption = None,
+    track: options.TrackOption = None,
+    raw: options.RawOption = None,
+    model: options.ModelOption = None,
     jobs: options.JobsOption = None,
     format: options.FormatOption = Format.csv,
 ) -> None:
     """Measure each utterance in files or folders."""
-    from streamer.batch.features import features_task
-    from streamer.batch.files import file_column, find_recordings
+    from streamer.batch.channels import choose_sound
+    from streamer.batch.features import list_features
+    from streamer.batch.files import find_recordings
+    from streamer.batch.listing import group_rows
     from streamer.batch.run import run_batch
     from streamer.batch.terminal import announce_compilation
 
+    choice = choose_sound(channel, track, raw)
     announce_compilation()
-    names = [name.value for name in dict.fromkeys(sets or (FeatureSet.pitch72, FeatureSet.voice24))]
-    recordings = find_recordings(paths)
-    task = features_task(names, format, file_column=file_column(recordings), whole=whole)
-    raise typer.Exit(1 if run_batch(task, recordings, jobs=jobs) else 0)
+    recordings = find_recordings(paths, raw=bool(raw))
+    listing = list_features(
+        sets, model or "default", group_rows(recordings, choice, whole, speakers)
+    )
+    failures = run_batch(listing.task(format, recordings), recordings, choice, jobs=jobs)
+    raise typer.Exit(1 if failures else 0)

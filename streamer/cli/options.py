@@ -50,6 +50,23 @@ TrackOption = Annotated[
         show_default="the file's default",
     ),
 ]
+ChannelOption = Annotated[
+    str | None,
+    Option(
+        "--channel",
+        metavar="N|each",
+        help="One channel, counted from 1, or each on its own.",
+        show_default="their mix",
+    ),
+]
+SpeakersOption = Annotated[
+    Path | None,
+    Option(
+        "--speakers",
+        metavar="FILE|DIR",
+        help="Who speaks when, as RTTM or TextGrid. The rows are then by speaker.",
+    ),
+]
 RawOption = Annotated[
     str | None,
     Option(
