@@ -95,7 +95,7 @@ class Plot:
     def _draw(self, records: Sequence[Record]) -> Figure:
         count = len(self._sketches)
         lanes = max((len(_lanes(record)) for record in records), default=1)
-        heights = [2.4, 1.3, 0.3 * lanes, 1.2] * count
+        heights = [2.4, 1.6, 0.3 * lanes, 1.2] * count
         figure = Figure(figsize=(_WIDTH_INCHES, sum(heights) + 1.3), layout="constrained")
         axes = figure.subplots(4 * count, sharex=True, height_ratios=heights).reshape(count, 4)
         for channel, (sketch, panels) in enumerate(zip(self._sketches, axes, strict=True), 1):
@@ -109,7 +109,7 @@ class Plot:
         figure.suptitle(printable(self._recording.name))
         figure.align_ylabels()
         key = [Patch(color=colour, label=emotion) for emotion, colour in _COLOURS.items()]
-        key += axes[0, -1].get_legend_handles_labels()[0] or []
+        key += axes[0, -1].get_legend_handles_labels()[0]
         figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
         return figure
 
@@ -130,7 +130,9 @@ def _draw_sound(spectrogram: Axes, pitch: Axes, sketch: _Sketch) -> None:
     spectrogram.set_ylabel("Frequency (kHz)")
     voiced = np.flatnonzero(f0_hz := sketch.finish_pitch())
     pitch.plot(voiced * FRAME_S, f0_hz[voiced], ".", ms=2, color=_PITCH, rasterized=True)
-    pitch.set(ylabel="Pitch (Hz)", xlim=(0, duration_s), ylim=(0, max(1.1 * f0_hz.max(), 250)))
+    pitch.set(ylabel="Pitch (Hz)", xlim=(0, duration_s), yscale="log", ylim=(50, 1050))
+    pitch.set_yticks(ticks := [50, 100, 200, 400, 800], map(str, ticks))
+    pitch.minorticks_off()
     pitch.grid(alpha=0.3)
 
 

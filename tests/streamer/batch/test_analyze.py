@@ -40,6 +40,7 @@ def test_each_line_of_the_demo_is_an_event_with_a_file_for_its_origin(quaver):
     times = [(record["start_s"], record["end_s"]) for record in result.records]
     assert np.array(times) == pytest.approx(np.array(DEMO_LINES), abs=0.35)
     fields = {*Utterance.__struct_fields__, "type", "file"} - {"node", "source", "seq", "time"}
+    fields -= {"origin", "heads"}  # only a node knows the one, and this model lacks the other
     assert all(set(record) == fields for record in result.records)
     assert result.err.count("weak evidence of lying") == 1
 

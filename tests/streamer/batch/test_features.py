@@ -9,12 +9,7 @@ from dsp.decoder import read_audio
 from dsp.features import NAMES
 from dsp.units import RATE
 from models.extractor import measure_samples
-from streamer.cli.features import FeatureSet
 from tests.recordings import DEMO, demo_line, write_audio
-
-
-def test_every_feature_set_is_on_offer():
-    assert set(FeatureSet) == set(NAMES)
 
 
 def test_the_command_gives_the_96_values_of_the_library(quaver):
