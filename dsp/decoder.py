@@ -3,17 +3,15 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
-import av
 import numpy as np
 from av.container import InputContainer
 
 from dsp.errors import AudioError
 from dsp.io.blocks import join_frames
-from dsp.io.containers import Source, choose_track, open_parts
+from dsp.io.containers import Source, open_parts
 from dsp.io.length_check import length_fault
 from dsp.io.raw import RawFormat
 from dsp.io.timeline import Timeline
@@ -41,33 +39,30 @@ class Decoder:
         track: int | None = None,
         raw: RawFormat | None = None,
     ) -> None:
-        self._on_progress, self._track = on_progress, track
+        self._on_progress, self._number = on_progress, track
         self._path = Path(source) if isinstance(source, str | os.PathLike) else None
         self._position_s, self._read_bytes, self._hole, self._bad_end = 0.0, 0, "", ""
         self.stamp_s: float | None = None  # the source's own time for the latest block
         with ExitStack() as opened:
             self._parts = opened.enter_context(closing(open_parts(source, raw)))
             self._container = next(self._parts)
-            opened.callback(lambda: self._container.close())
-            codec = choose_track(self._container, track).codec_context
-            self.rate: int = codec.rate
-            self.channels: int = codec.channels
+            self._live = not self._path and (self._container.size or 0) <= 0
+            self._first = Track(self._container, track, live=self._live)
+            self.rate: int = self._first.rate
+            self.channels: int = self._first.channels
             self.tracks = len(self._container.streams.audio)
             check_format(self.rate, self.channels)
+            self._size = self._path.stat().st_size if self._path else 0
             self._opened = opened.pop_all()
-        self._size = self._path.stat().st_size if self._path else 0
-        self._live = not self._path and (self._container.size or 0) <= 0
 
     def __iter__(self) -> Iterator[Samples]:
         """Yield all that can be read; then report any damage."""
         try:
-            for container in chain([self._container], self._parts):
-                if container is not self._container:
-                    self._container.close()
-                    self._container = container
-                yield from self._read(container)
+            yield from self._read(self._container, self._first)
+            for container in self._parts:
+                yield from self._read(container, Track(container, self._number, live=self._live))
         except AudioError as error:
-            self._note_end(f"it breaks off at {{:.1f}} s ({error})")
+            self._bad_end = f"it breaks off at {self._position_s:.1f} s ({error})"
         if self._size and self._path and not self._hole:
             with self._path.open("rb") as file:
                 fault = length_fault(file, self._read_bytes).format(self._position_s)
@@ -75,31 +70,21 @@ class Decoder:
         if fault := "; ".join(filter(None, [self._hole, self._bad_end])):
             raise AudioError(fault)
 
-    def _read(self, container: InputContainer) -> Iterator[Samples]:
-        track = Track(container, choose_track(container, self._track), live=self._live)
-        start_s = None if container.start_time is None else container.start_time / av.time_base
-        timeline = Timeline(
-            start_s, spliced=track.format in ("hls", "mpeg", "mpegts"), live=self._live
-        )
+    def _read(self, container: InputContainer, track: Track) -> Iterator[Samples]:
+        timeline = Timeline(container, track, live=self._live)
         before_s, before_bytes = self._position_s, self._read_bytes
         block_s = 0 if self._live else _FILE_BLOCK / self.rate
-        placed = timeline.place(track)
-        for block, stamp_s in join_frames(placed, self.rate, self.channels, block_s=block_s):
-            self.stamp_s = stamp_s
+        for block, stamp_s in join_frames(timeline, self.rate, self.channels, block_s=block_s):
+            self.stamp_s, self._read_bytes = stamp_s, before_bytes + track.read_bytes
             self._position_s += len(block) / self.rate
-            self._read_bytes = before_bytes + track.read_bytes
             if self._on_progress and self._size:
                 self._on_progress(min(self._read_bytes / self._size, 1))
             yield block
         if timeline.hole_s is not None and not self._hole:
             doubt = "" if track.clocked else ", but later times may be off"
-            self._hole = (
-                f"it is damaged at {before_s + timeline.hole_s:.1f} s; the rest was read{doubt}"
-            )
-        self._note_end(track.fault)
-
-    def _note_end(self, fault: str) -> None:
-        self._bad_end = self._bad_end or fault.format(self._position_s)
+            hole_s = before_s + timeline.hole_s
+            self._hole = f"it is damaged at {hole_s:.1f} s; the rest was read{doubt}"
+        self._bad_end = self._bad_end or track.fault.format(self._position_s)
 
     def close(self) -> None:
         self._opened.close()

@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Generator, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,22 +28,23 @@ _OPTIONS = {"protocol_whitelist": "file", "max_probe_packets": "1"}
 # By default FFmpeg listens for seconds before it passes anything on.
 PROMPTLY = {"analyzeduration": "100000", "max_size": "1024"}
 _UNTIL_EVERY_TRACK = {"analyzeduration": "0", "fpsprobesize": "0"}
-_WITH_PICTURE = (b"FLV\1\5", b"\x1aE\xdf\xa3")  # Flash video and Matroska
+_WITH_PICTURE = (b"FLV\1\5", b"\x1aE\xdf\xa3", b"G")  # Flash video, Matroska and MPEG-TS
 _ENDLESS = {"ignore_length": "1"}  # or a WAV ends after the 2 or 4 GB that its header can count
 _BRIEF_SEARCH = {"formatprobesize": "65536"}  # or raw sound is refused only after half a minute
 
 
 def open_parts(source: Source, raw: RawFormat | None = None) -> Generator[InputContainer]:
-    """The source's container or, of a chained Ogg, each link's. The caller closes them."""
+    """The source's container or, of a chained Ogg, each link's. Each is closed before the next."""
+    if isinstance(source, str | os.PathLike):
+        parts = _open_path(Path(source), raw)
+    elif isinstance(source, InputContainer):
+        parts = iter([source])
+    else:
+        parts = _open_stream(source, PROMPTLY, raw)
     try:
-        if isinstance(source, InputContainer):
-            yield source
-        elif isinstance(source, str | os.PathLike):
-            yield from _open_path(Path(source), raw)
-        elif source.seekable():
-            yield _open(source, {}, raw)
-        else:
-            yield from _open_pipe(source, PROMPTLY, raw)
+        for container in parts:
+            with container:
+                yield container
     except OSError as error:
         raise AudioError(str(error.strerror).lower()) from error
 
@@ -70,11 +70,6 @@ def choose_track(container: InputContainer, track: int | None) -> av.AudioStream
         raise AudioError(f"it has no sound track {track}. It has {found}")
     if chosen.codec_context is None:
         raise AudioError("its sound track is in an unknown coding")
-    if not _playable(chosen):  # a broadcast lists its sound before any of it has come
-        with suppress(av.FFmpegError):
-            next(container.decode(chosen), None)
-    if not _playable(chosen):
-        raise AudioError(NOT_AUDIO)
     return chosen
 
 
@@ -108,7 +103,7 @@ def _open(target: Any, options: dict[str, str], raw: RawFormat | None) -> InputC
 def _open_path(path: Path, raw: RawFormat | None) -> Iterator[InputContainer]:
     with path.open("rb", buffering=0) as file:
         if not file.seekable():
-            yield from _open_pipe(file, {"max_size": "65536"}, raw)
+            yield from _open_stream(file, {"max_size": "65536"}, raw)
         elif not (head := file.read(8)):
             raise AudioError("the file is empty")
         elif head.startswith(b"OggS"):
@@ -122,9 +117,12 @@ def _open_path(path: Path, raw: RawFormat | None) -> Iterator[InputContainer]:
             )
 
 
-def _open_pipe(
+def _open_stream(
     pipe: BinaryIO, options: dict[str, str], raw: RawFormat | None
 ) -> Iterator[InputContainer]:
+    if pipe.seekable():
+        yield _open(pipe, {}, raw)
+        return
     head, whole = read_head(pipe)
     if head.startswith(b"OggS"):
         yield from _open_links(OggLinks(head, pipe), options)

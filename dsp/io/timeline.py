@@ -4,9 +4,12 @@ Cameras stamp packets as they arrive, so a late frame alone proves nothing. Soun
 if the frames that follow do not catch up.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from dsp.io.track import PADDING_S, Decoded
+import av
+from av.container import InputContainer
+
+from dsp.io.track import PADDING_S, Decoded, Track
 
 LONGEST_GAP_S = 3600.0
 _JITTER_S, _ROUNDING_S = 0.1, 0.005
@@ -16,17 +19,22 @@ _SPLICE_S = 10.0  # a broadcast's clock that jumps further was spliced, as playe
 
 
 class Timeline:
-    """Places one track's frames. Afterwards, `hole_s` is where it was first damaged."""
+    """Yields each frame after the seconds of silence that come before it.
 
-    def __init__(self, start_s: float | None, *, spliced: bool, live: bool) -> None:
+    Afterwards, `hole_s` is where the track was first damaged.
+    """
+
+    def __init__(self, container: InputContainer, track: Track, *, live: bool) -> None:
         self.hole_s: float | None = None
-        self._origin_s, self._position_s, self._live = start_s, 0.0, live
-        self._longest_gap_s = _SPLICE_S if spliced else LONGEST_GAP_S
-        self._spliced = spliced
+        self._frames, self._position_s, self._live = track.frames, 0.0, live
+        self._spliced = track.format in ("hls", "mpeg", "mpegts")
+        self._longest_gap_s = _SPLICE_S if self._spliced else LONGEST_GAP_S
+        self._origin_s = None
+        if container.start_time is not None and (container.streams.video or not live):
+            self._origin_s = container.start_time / av.time_base
 
-    def place(self, frames: Iterable[Decoded]) -> Iterator[tuple[float, Decoded]]:
-        """Each frame, after the seconds of silence that come before it."""
-        frames, ahead = iter(frames), []
+    def __iter__(self) -> Iterator[tuple[float, Decoded]]:
+        frames, ahead = self._frames, list[Decoded]()
         while decoded := (ahead.pop(0) if ahead else next(frames, None)):
             if self._origin_s is None:
                 self._origin_s = decoded.time_s
@@ -71,8 +79,9 @@ def _lasting_lateness(
             if not (decoded := next(rest, None)):
                 break
             ahead.append(decoded)
-        time_s = ahead[index].time_s
-        if time_s is None or time_s > gained_s + _CATCH_UP_S or time_s < first.time_s - _CATCH_UP_S:
+        if (time_s := ahead[index].time_s) is None:
+            time_s = due_s + late_s
+        if not first.time_s - _CATCH_UP_S <= time_s <= gained_s + _CATCH_UP_S:
             break
         if time_s - due_s < late_s - _ROUNDING_S:
             late_s, gained_s = time_s - due_s, time_s

@@ -25,7 +25,7 @@ def clips(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QUAVER_DATA_DIR", str(tmp_path / "data"))
     write_audio(tmp_path / "clips/a.wav", np.concatenate([demo_line(0), demo_line(7)]))
-    write_audio(tmp_path / "clips/b.mp3", demo_line(1), rate=44_100, channels=2)
+    write_audio(tmp_path / "clips/b.mp3", demo_line(1), rate=48_000, channels=2)
     write_audio(tmp_path / "clips/silent.wav", np.zeros(RATE))
     return ["clips/a.wav", "clips/b.mp3", "clips/silent.wav"]
 

@@ -69,7 +69,7 @@ def test_the_pitch_of_a_folder_names_each_file(command, format):
 
 
 def test_reading_ahead_gives_the_same_sound_and_damage_and_leaves_no_thread(tmp_path):
-    path = write_audio(tmp_path / "a.mp3", demo_line(0), rate=44_100, channels=2, repeats=4)
+    path = write_audio(tmp_path / "a.mp3", demo_line(0), rate=48_000, channels=2, repeats=4)
     path.write_bytes(path.read_bytes()[:-20_000])
     (recording,), threads = find_recordings([path]), threading.active_count()
     read = {False: [], True: []}
@@ -89,5 +89,7 @@ def test_a_file_cut_short_ends_with_its_error_alone(quaver):
     path = write_audio(Path("a.mp3"), demo_line(0), rate=44_100, repeats=2)
     path.write_bytes(path.read_bytes()[:-10_000])
     for words in (["analyze"], ["features", "--whole"], ["pitch"]):
-        (line,) = [line for line in quaver(*words, path).err.splitlines() if "compiling" not in line]
+        (line,) = [
+            line for line in quaver(*words, path).err.splitlines() if "compiling" not in line
+        ]
         assert line.startswith("error: a.mp3: it is cut short")

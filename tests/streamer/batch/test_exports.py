@@ -38,7 +38,9 @@ def test_praat_reads_the_utterances_and_decisions(command, praat):
     found = tiers(praat, "a.TextGrid")
     assert len(records) == len(found["utterance"]) == 8
     assert found["emotion"] == [(r["start_s"], r["end_s"], r["emotion"]["label"]) for r in records]
-    assert [float(text) for *_, text in found["fear"]] == [r["fear"]["probability"] for r in records]
+    assert [float(text) for *_, text in found["fear"]] == [
+        r["fear"]["probability"] for r in records
+    ]
     assert any(name.startswith("deception (weak") for name in found)
 
 

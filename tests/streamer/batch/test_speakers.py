@@ -12,7 +12,9 @@ from streamer.batch.turns import Turns
 from tests.streamer.batch.interview import no_pause, rttm
 
 JSONL = ("--format", "jsonl")
-TEXTGRID = 'File type = "ooTextFile"\nObject class = "TextGrid"\n0 5 <exists> 1\n"IntervalTier" "a" '
+TEXTGRID = (
+    'File type = "ooTextFile"\nObject class = "TextGrid"\n0 5 <exists> 1\n"IntervalTier" "a" '
+)
 
 
 def spans(result):
@@ -24,7 +26,10 @@ def test_an_utterance_is_cut_where_the_speaker_changes(command):
     (mixed,) = command("analyze", talk, *JSONL).records
     Path("who.rttm").write_text(rttm((0, change_s, "anna"), (change_s, 9, "ben")))
     result = command("analyze", talk, "--speakers", "who.rttm", *JSONL)
-    assert spans(result) == [("anna", mixed["start_s"], change_s), ("ben", change_s, mixed["end_s"])]
+    assert spans(result) == [
+        ("anna", mixed["start_s"], change_s),
+        ("ben", change_s, mixed["end_s"]),
+    ]
     assert [each["fear"]["detected"] for each in result.records] == [False, True]
     assert spans(command("features", talk, "--speakers", "who.rttm", *JSONL)) == spans(result)
 
@@ -64,7 +69,9 @@ def test_a_textgrid_from_praat_gives_the_speakers(command, save, one_tier):
         tier, text = (1, who) if one_tier else (tier, 'she said "5 ! no"\nand left')
         for time_s in (start_s, end_s):
             call(grid, "Insert boundary", tier, time_s)
-        call(grid, "Set interval text", tier, call(grid, "Get interval at time", tier, start_s), text)
+        call(
+            grid, "Set interval text", tier, call(grid, "Get interval at time", tier, start_s), text
+        )
     call(grid, "Insert point", 2 if one_tier else 3, 2.5, "ding")
     call(grid, save, str(Path("who.TextGrid").resolve()))
     result = command("analyze", no_pause()[0], "--speakers", "who.TextGrid", *JSONL)
@@ -75,7 +82,10 @@ def test_a_textgrid_from_praat_gives_the_speakers(command, save, one_tier):
     ("content", "cause"),
     [
         ("start,end,speaker\n1,2,anna\n", "line 1 is neither"),
-        (rttm((1, 2, "anna")) + rttm((3, 4, "ben")).replace("3.0", "3,0"), 'line 2: "3,000" is not'),
+        (
+            rttm((1, 2, "anna")) + rttm((3, 4, "ben")).replace("3.0", "3,0"),
+            'line 2: "3,000" is not',
+        ),
         (rttm((2, 1, "anna")), '"-1.000" is not seconds'),
         (rttm((1, 2, "anna")).replace("1.000", "nan"), '"nan" is not seconds'),
         (rttm((1, 2, "<NA>")), "must name the speaker"),
