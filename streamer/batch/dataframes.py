@@ -75,9 +75,10 @@ def analyze(
 
     inputs = _Inputs(audio, rate, choose_sound(channel, track, raw), errors)
     judge = model if isinstance(model, Model) else load_model(os.fspath(model))
-    calm = load_baseline(Path(baseline), judge) if baseline else None
+    calm = load_baseline(baseline, judge) if baseline else None
     grouping = group_rows(inputs.recordings, inputs.choice, whole, _path(speakers))
-    return _tabulate(list_readings(judge, grouping, baseline=calm), inputs)
+    listing = list_readings(judge, grouping, baseline=calm)
+    return _tabulate(listing, inputs, list(inputs.read(listing.records)))
 
 
 def features(
@@ -103,7 +104,8 @@ def features(
 
     inputs = _Inputs(audio, rate, choose_sound(channel, track, raw), errors)
     grouping = group_rows(inputs.recordings, inputs.choice, whole, _path(speakers))
-    return _tabulate(list_features(sets, model, grouping), inputs)
+    listing = list_features(sets, model, grouping)
+    return _tabulate(listing, inputs, list(inputs.read(listing.records)))
 
 
 def pitch(
@@ -168,7 +170,7 @@ class _Inputs:
             except QuaverError as error:
                 if self._errors == "raise":
                     raise type(error)(f"{recording.name}: {error}") from None
-                warnings.warn(f"{recording.name}: {error}", stacklevel=4)
+                warnings.warn(f"{recording.name}: {error}", stacklevel=3)
 
 
 def _as_path(item: Any) -> Path:
@@ -197,9 +199,9 @@ def _path(path: AnyPath | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _tabulate(listing: "Listing", inputs: _Inputs) -> pd.DataFrame:
+def _tabulate(listing: "Listing", inputs: _Inputs, records: Iterable[Any]) -> pd.DataFrame:
     layout = listing.layout(Format.csv, inputs.recordings)
-    rows = [[_cell(value) for value in layout.values(r)] for r in inputs.read(listing.records)]
+    rows = [list(map(_cell, values)) for values in map(layout.values, records)]
     frame = pd.DataFrame(rows, columns=layout.names)
     return frame.assign(file=np.nan) if inputs.is_array else frame
 

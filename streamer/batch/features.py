@@ -24,7 +24,9 @@ def list_features(
     asked = [name.lower() for name in ([sets] if isinstance(sets, str) else sets or DEFAULT_SETS)]
     chosen = list(dict.fromkeys(_embedding(bundle) if n == EMBEDDING else n for n in asked))
     names = [name for feature_set in chosen for name in feature_names(feature_set)]
-    embedders = {name: load_embedder(name, bundle) for name in chosen if name in SIZES}
+    embedders = {
+        name: load_embedder(name, bundle.networks.get(name)) for name in chosen if name in SIZES
+    }
     fields = ["start_s", "end_s", *names]
 
     def describe(start: Record, _: Recording, measurement: Measurement | None) -> Record:

@@ -172,7 +172,8 @@ def test_the_sound_is_soxs(made, name):
 )
 def test_an_encoders_delay_and_an_edit_list_are_honoured(made, name, start_s, piped):
     samples, rate = decode(as_file_or_pipe(made / name, piped))
-    assert place_of_speech(samples, rate, 1) == pytest.approx(start_s, abs=0.01)
+    doubt_s = 0.04 if name == "a.wma" else 0.01  # WMA does not record its delay
+    assert place_of_speech(samples, rate, 1) == pytest.approx(start_s, abs=doubt_s)
 
 
 @either_way
