@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import joblib
 import numpy as np
 
 from models.baseline import Baseline, enroll
@@ -20,23 +19,19 @@ from models.training.clips import Clip
 from tests import unseen
 
 Heard = dict[Path, list[Measurement]]
-
-
-def _measure_part(name, data, clips, condition, whole) -> list[list[Measurement]]:
-    measurer = load_model(name).measurer
-    return [list(measure_samples(condition(data, clip), measurer, whole=whole)) for clip in clips]
+_CALM_TARGET = {"calm speech": "1% detected, 97% level none, 80% neutral"}
+TARGETS = {
+    "default": {"fear AUC": "0.87, and 0.81 in rooms", "fear recall": "50%"} | _CALM_TARGET,
+    "accurate": {"fear AUC": "0.90, and 0.85 in rooms", "fear recall": "75%"} | _CALM_TARGET,
+}
 
 
 def measure(
-    name: str, data: Path, clips: list[Clip], condition: unseen.Condition, whole: bool
+    model: Model, data: Path, clips: list[Clip], condition: unseen.Condition, whole: bool
 ) -> Heard:
-    parts = [clips[0::2], clips[1::2]]
-    task = joblib.delayed(_measure_part)
-    results = joblib.Parallel(2)(task(name, data, part, condition, whole) for part in parts)
     return {
-        c.path: m
-        for part, ms in zip(parts, results, strict=True)
-        for c, m in zip(part, ms, strict=True)
+        clip.path: list(measure_samples(condition(data, clip), model.measurer, whole=whole))
+        for clip in clips
     }
 
 
@@ -58,7 +53,8 @@ def fear_chances(readings: list[Reading | None]) -> np.ndarray:
 
 def over_corpora(clips: list[Clip], metric) -> str:
     """The mean of a weighted metric over the corpora, its interval, and each corpus's value."""
-    masks = [np.array([clip.corpus == name for clip in clips]) for name in unseen.ACTED]
+    corpora = np.array([clip.corpus for clip in clips])
+    masks = [corpora == name for name in dict.fromkeys(corpora)]
     speakers = np.array([clip.person for clip in clips])
     mean = metrics.estimate(
         lambda w: np.mean([metric(w * mask) for mask in masks], axis=0), speakers
@@ -123,18 +119,23 @@ def report(name: str, data: Path) -> None:
     def show(title: str, figures: Iterator[tuple[str, str]]) -> None:
         print(f"\n{name}: {title}", *(f"  {k:24} {v}" for k, v in figures), sep="\n", flush=True)
 
-    model, acted, calm = load_model(name), unseen.acted(data), unseen.calm(data)
-    clean = measure(name, data, acted, unseen.as_recorded, True)
-    show("mean (95% interval) [RAVDESS, EMOVO]", acted_figures(acted, decide(model, clean, acted)))
-    show("five emotions with a baseline", baseline_figures(model, clean, acted))
-    roomed = measure(name, data, acted, unseen.in_a_room, True)
+    model, calm = load_model(name), unseen.calm(data)
+    acted = unseen.acted(data) + unseen.spanish(data)
+    clean = measure(model, data, acted, unseen.as_recorded, True)
+    show("targets", iter(TARGETS.get(name, {}).items()))
+    show(
+        "mean (95% interval) [RAVDESS, EMOVO, Spanish]",
+        acted_figures(acted, decide(model, clean, acted)),
+    )
+    show("five emotions with a baseline", baseline_figures(model, clean, unseen.acted(data)))
+    roomed = measure(model, data, acted, unseen.in_a_room, True)
     show("in rooms with noise", acted_figures(acted, decide(model, roomed, acted)))
     for condition in (unseen.as_recorded, unseen.in_a_room):
-        heard = measure(name, data, calm, condition, False)
+        heard = measure(model, data, calm, condition, False)
         show(f"calm speech, {condition.__name__}", calm_figures(model, heard, calm))
     some, shifts = acted[::13], []
     for condition in (unseen.quieter, unseen.as_mp3, unseen.as_opus):
-        changed = decide(model, measure(name, data, some, condition, True), some)
+        changed = decide(model, measure(model, data, some, condition, True), some)
         moves = np.abs(fear_chances(changed) - fear_chances(decide(model, clean, some)))
         shifts.append(
             (
