@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.streamer.certificates import make_certificates
 from tests.streamer.rig import Station
 
 
@@ -34,15 +35,6 @@ def small_disk(tmp_path):
 
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
-    """Two self-signed pairs for 127.0.0.1: `ours` and `other`."""
     if not shutil.which("openssl"):
         pytest.skip("needs openssl")
-    home = tmp_path_factory.mktemp("certificates")
-    for name in ("ours", "other"):
-        command = (
-            f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
-            f"-subj /CN={name} -addext subjectAltName=IP:127.0.0.1 "
-            f"-keyout {name}.key -out {name}.pem"
-        )
-        subprocess.run(command.split(), cwd=home, check=True, capture_output=True)
-    return home
+    return make_certificates(tmp_path_factory.mktemp("certificates"))

@@ -49,11 +49,11 @@ class HlsServer(ThreadingHTTPServer):
         self.url, self.segments_at, self.up = f"{self.root}live.m3u8", "", True
         self._samples, self._length = samples, round(segment_s * RATE / 1152) * 1152
         self.segment_s = self._length / RATE
-        self._began = time.monotonic() - WINDOW * self.segment_s
+        self.began = time.monotonic() - WINDOW * self.segment_s
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def playlist(self):
-        first = int((time.monotonic() - self._began) / self.segment_s) - WINDOW
+        first = int((time.monotonic() - self.began) / self.segment_s) - WINDOW
         lines = ["#EXTM3U", f"#EXT-X-TARGETDURATION:{round(self.segment_s)}"]
         lines.append(f"#EXT-X-MEDIA-SEQUENCE:{first}")
         for number in range(first, first + WINDOW):

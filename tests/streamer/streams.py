@@ -51,7 +51,7 @@ class _Handler(socketserver.StreamRequestHandler):
             reply("200 OK", f"Content-Length: {len(body)}", body=body)
         elif method == "GET":
             reply(body=wav_header())
-            self._stream(lambda _, block: pcm(block))
+            self._stream(lambda _number, _start, block: pcm(block))
         elif method == "DESCRIBE":
             reply("200 OK", f"Content-Length: {len(SDP)}", body=SDP.encode())
         else:
@@ -61,22 +61,12 @@ class _Handler(socketserver.StreamRequestHandler):
         return method in ("GET", "PLAY")
 
     def _stream(self, pack):
-        began, number = time.monotonic(), 0
-        while self.server.mode == "up":
-            block = self.server.samples.take(
-                range(number * BLOCK, (number + 1) * BLOCK), mode="wrap"
-            )
-            if number % self.server.one_block_in == 0:
-                self.wfile.write(pack(number, block))
-            number += 1
-            self.server.elapsed_s = number * BLOCK / RATE / self.server.speed
-            time.sleep(max(0, began + self.server.elapsed_s - time.monotonic()))
-        while self.server.mode == "hung":
-            time.sleep(0.02)
+        for number, (start, block) in enumerate(self.server.blocks()):
+            self.wfile.write(pack(number, start, block))
 
 
-def _rtp(number, block):
-    packet = struct.pack(">BBHII", 0x80, 96, number % 65536, number * BLOCK, 1) + pcm(block, ">")
+def _rtp(number, start, block):
+    packet = struct.pack(">BBHII", 0x80, 96, number % 65536, start, 1) + pcm(block, ">")
     return struct.pack(">cBH", b"$", 0, len(packet)) + packet
 
 
@@ -92,6 +82,18 @@ class StreamServer(socketserver.ThreadingTCPServer):
         self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
         self.samples, self.mode = samples, "up"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def blocks(self):
+        """One connection's sound, each block when it is due and with its place in samples."""
+        began, start = time.monotonic(), 0
+        while self.mode == "up":
+            if start // BLOCK % self.one_block_in == 0:
+                yield start, self.samples.take(range(start, start + BLOCK), mode="wrap")
+            start += BLOCK
+            self.elapsed_s = start / RATE / self.speed
+            time.sleep(max(0, began + self.elapsed_s - time.monotonic()))
+        while self.mode == "hung":
+            time.sleep(0.02)
 
     def url(self, scheme, login=LOGIN, path="live"):
         return f"{scheme}://{login}@127.0.0.1:{self.server_address[1]}/{path}"

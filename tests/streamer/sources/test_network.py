@@ -2,7 +2,6 @@
 
 import functools
 import shutil
-import ssl
 import subprocess
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +15,7 @@ from streamer.settings.source import SourceSettings
 from streamer.sources.media import open_url
 from streamer.sources.sound import Bookmark
 from tests.recordings import demo_line, write_audio
+from tests.streamer.certificates import server_context
 from tests.streamer.hls import HlsServer
 from tests.streamer.listening import alerts, follow, node_of, spoken, states
 from tests.streamer.rig import eventually, until
@@ -30,13 +30,7 @@ def connect(url, bookmark=None):
 def tls(certificates, monkeypatch):
     """Gives a server's context. Only `ours` is trusted."""
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates / "ours.pem"))
-
-    def context(name):
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(certificates / f"{name}.pem", certificates / f"{name}.key")
-        return context
-
-    return context
+    return functools.partial(server_context, certificates)
 
 
 @pytest.mark.parametrize(("scheme", "path"), [("https", "file.wav"), ("rtsps", "live")])
