@@ -8,11 +8,12 @@ LOCK := requirements.lock
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(LOCK)
 INSTALL_QUAVER := $(INSTALL) --build-constraint $(LOCK) --editable
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
-COMPILE := $(BIN)/python -m compileall -q dsp models streamer
+COMPILE := $(BIN)/python -m compileall -q dsp models quaver streamer
 
 MICROPHONE_PACKAGES := libportaudio2
 VIRTUAL_MIC_PACKAGES := $(MICROPHONE_PACKAGES) libasound2-plugins pulseaudio pulseaudio-utils
-TEST_PACKAGES := $(VIRTUAL_MIC_PACKAGES) mosquitto chromium nginx-light openssl tmux
+TEST_PACKAGES := $(VIRTUAL_MIC_PACKAGES) chromium ffmpeg libsox-fmt-base mosquitto nginx-light \
+	openssl sox tmux
 
 # Raspberry Pi OS ships this Python. uv finds or fetches it, unless micromamba is at hand.
 NODE_PYTHON_VERSION := 3.13
