@@ -6,6 +6,7 @@ from contextlib import suppress
 from streamer.errors import StreamerError
 from streamer.log.reader import LogReader
 
+FIRST_ROUND_PAGE_S = 0.1  # a start may follow a power cut or a restore
 PAGE_EVERY_S = 5.0
 
 
@@ -18,11 +19,13 @@ class Patrol(threading.Thread):
         self._stopping = threading.Event()
 
     def run(self) -> None:
-        cursor = 0
-        while not self._stopping.wait(PAGE_EVERY_S):
+        cursor, wait_s = 0, FIRST_ROUND_PAGE_S
+        while not self._stopping.wait(wait_s):
             with suppress(StreamerError):  # a fault that may pass, which the writer reports
                 page = self._reader.page(cursor)
-                cursor = page.through if page.through < page.last_seq else 0
+                cursor = page.through
+                if cursor >= page.last_seq:
+                    cursor, wait_s = 0, PAGE_EVERY_S
 
     def stop(self) -> None:
         self._stopping.set()

@@ -52,12 +52,8 @@ class Sequencer:
             name: SourceFaults(room, settings.alerts.input_lost_s)
             for name, room in self.rooms.items()
         }
-        for name, room in self.rooms.items():
-            chosen = journal.recall(f"sensitivity {name}", tuple[Sensitivity, Sensitivity])
-            if chosen and chosen[0] == room.settings.sensitivity:  # else the file is the newer
-                room.sensitivity = chosen[1]
-            else:
-                journal.note(f"sensitivity {name}", None)
+        for name in self.rooms:
+            self._restore_sensitivity(name)
         for alert in self.alerts.open():
             if not alert.is_call and alert.source not in (NODE_ITSELF, *self.rooms):
                 self.alerts.clear(alert)
@@ -67,7 +63,8 @@ class Sequencer:
 
     def call(self, source: str, reason: str, at_s: float) -> None:
         seq = self._utterance_seqs.get(source) if reason_of(reason).links_utterance else None
-        alert = self.alerts.raise_or_join(source, reason, at_s=round(at_s, 2), utterance_seq=seq)
+        at_s = round(float(at_s), 2)
+        alert = self.alerts.raise_or_join(source, reason, at_s=at_s, utterance_seq=seq)
         self.answers.calls_of_this_run.append(alert.id)
 
     def change_state(self, source: str, state: State) -> None:
@@ -137,8 +134,7 @@ class Sequencer:
             self.alerts.track(source, "long_pause", is_long, f"{by} paused it." if by else None)
         fault = self._journal.fault
         self.alerts.track(NODE_ITSELF, "disk_full", fault is not None, fault)
-        if damage := self._journal.take_damage():
-            self.alerts.track(NODE_ITSELF, "log_damaged", True, damage)
+        self._tell_of_damage()
         self.alerts.remind_due()
         if time.monotonic() >= self._ran_due:
             self._note_running()
@@ -147,6 +143,7 @@ class Sequencer:
         for source in self.rooms:
             self._judge(source)
             self.change_state(source, "stopped")
+        self._tell_of_damage()
         self._pauses.save()
         self._note_running()
 
@@ -163,6 +160,19 @@ class Sequencer:
         return NodeState(
             self._settings.node, self._seq, statuses, self.alerts.open(), erasures=erasures
         )
+
+    def _restore_sensitivity(self, source: str) -> None:
+        """What staff chose stands, unless the settings file has been changed since."""
+        room, key = self.rooms[source], f"sensitivity {source}"
+        match self._journal.recall(key, tuple[Sensitivity, Sensitivity]):
+            case (room.settings.sensitivity, chosen):
+                room.sensitivity = chosen
+            case _:
+                self._journal.note(key, None)
+
+    def _tell_of_damage(self) -> None:
+        if damage := self._journal.take_damage():
+            self.alerts.track(NODE_ITSELF, "log_damaged", True, damage)
 
     def _note_running(self) -> None:
         """After a power cut, this is what tells how long the rooms were unwatched."""

@@ -121,9 +121,9 @@ def test_damage_that_nobody_asks_for_is_found_and_told_once(folder):
     with Station(folder) as node:
         node.say(5)
         node.close(patience_s=60)
-    with closing(sqlite3.connect(folder / "events.db")) as connection, connection:
-        connection.execute("UPDATE events SET body = x'00' WHERE seq = 3")
     with Station(folder) as node, node.follow(since=node.first_seq) as events:
+        with closing(sqlite3.connect(folder / "events.db")) as connection, connection:
+            connection.execute("UPDATE events SET body = x'00' WHERE seq = 3")
         node.monitor.acknowledge(expect(events, reason="log_damaged").id, "Ana")
         assert [event.state for event in until(events, state="cleared")][-2] == "acknowledged"
     with Journal(folder) as journal:
