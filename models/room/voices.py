@@ -1,0 +1,77 @@
+"""How the voices of a room usually sound. It is coarse, bounded and nameless."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dsp.units import Samples
+
+TRAITS, MOST_KINDS = 40, 48
+FEAR, PITCH, SECONDS = range(TRAITS, TRAITS + 3)  # the columns that follow a kind's traits
+WIDTH = TRAITS + 3
+_SAME_KIND = 0.6  # cosine
+_SHARPNESS = 10.0
+_LONGEST_S = 1800.0  # of a kind's talk that counts, so that it follows a voice as it ages
+_FADING = 1 / 20_000  # for each second of other talk: a daily carer stays, a rare visitor goes
+_NEWEST_SPARED = 8
+_STRANGE_FROM, _STRANGE_SPAN = 0.55, 0.2  # cosine
+_STRANGERS_HALF_LIFE_S = 180.0
+
+
+class Usual(NamedTuple):
+    """The calm talk of the remembered voices that are most like one voice."""
+
+    likeness: float  # cosine
+    fear: float
+    pitch_st: float
+    seconds: float  # of all remembered talk
+    strangers_s: float  # of talk by voices that were new, in the last few minutes
+
+
+class Voices:
+    """Each kind of voice is a row: its mean traits, fear score and pitch, and its seconds."""
+
+    def __init__(self, kinds: Samples | None = None) -> None:
+        self.kinds = np.zeros((0, WIDTH), np.float32) if kinds is None else kinds
+        self.changes, self._strangers_s = 0, 0.0
+
+    def usual(self, traits: Samples) -> Usual:
+        if not len(self.kinds):
+            return Usual(0, 0, 0, 0, 0)
+        likeness, seconds = self._likeness(traits), self.kinds[:, SECONDS]
+        weights = np.exp(_SHARPNESS * (likeness - 1)) * np.sqrt(np.minimum(seconds, 60))
+        weights /= weights.sum()
+        fear, pitch_st = (weights @ self.kinds[:, FEAR : PITCH + 1]).tolist()
+        return Usual(
+            float(weights @ likeness), fear, pitch_st, float(seconds.sum()), self._strangers_s
+        )
+
+    def wait(self, seconds: float) -> None:
+        self._strangers_s *= 0.5 ** (seconds / _STRANGERS_HALF_LIFE_S)
+
+    def go_back_to(self, kinds: Samples) -> None:
+        """Forget all that was learned since these were the kinds."""
+        self.kinds, self._strangers_s = kinds.copy(), 0.0
+        self.changes += 1
+
+    def remember(self, traits: Samples, fear: float, pitch_st: float, seconds: float) -> None:
+        """Add a calm passage."""
+        row = np.array([*(traits / np.linalg.norm(traits)), fear, pitch_st, seconds], np.float32)
+        likeness = self._likeness(traits)
+        nearest = float(likeness.max(initial=0))
+        self.kinds[:, SECONDS] *= 1 - _FADING * seconds
+        if nearest >= _SAME_KIND:
+            kind = self.kinds[likeness.argmax()]
+            kind[SECONDS] = min(kind[SECONDS] + seconds, _LONGEST_S)
+            kind[:SECONDS] += (row - kind)[:SECONDS] * min(seconds / kind[SECONDS], 1)
+        else:
+            if len(self.kinds) >= MOST_KINDS:
+                rarest = self.kinds[:-_NEWEST_SPARED, SECONDS].argmin()
+                self.kinds = np.delete(self.kinds, rarest, axis=0)
+            self.kinds = np.vstack([self.kinds, row])
+        self._strangers_s += seconds * min(max((_STRANGE_FROM - nearest) / _STRANGE_SPAN, 0), 1)
+        self.changes += 1
+
+    def _likeness(self, traits: Samples) -> Samples:
+        known = self.kinds[:, :TRAITS]
+        return known @ traits / (np.linalg.norm(known, axis=1) * np.linalg.norm(traits) + 1e-9)
