@@ -16,7 +16,7 @@ _CLEAR_SWING = 10 * _LAST_BIT
 _FEWEST_LEVELS = 4  # a coarser converter's last bit is louder, but has no more levels
 _PROBE_S = 0.05
 _LONGEST_BUFFER_S = 2.0
-_GATINGS, _GATING_WITHIN_S, _LONGEST_GATING_S = 10, 3600.0, 60.0
+_GATINGS, _GATING_WITHIN_S, LONGEST_GATING_S = 10, 3600.0, 60.0
 
 
 class DeadSignal:
@@ -46,7 +46,7 @@ class DeadSignal:
                 self._note_sound()
 
     def _note_sound(self) -> None:
-        if self.kind == FLAT and _PIECE_S <= self.seconds < _LONGEST_GATING_S:
+        if self.kind == FLAT and _PIECE_S <= self.seconds < LONGEST_GATING_S:
             self._gatings.append(self._heard_s)
             recent = self._gatings[0] > self._heard_s - _GATING_WITHIN_S
             self.gates |= recent and len(self._gatings) == _GATINGS

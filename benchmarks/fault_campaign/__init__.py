@@ -1,0 +1,1 @@
+"""Random faults against real nodes, with cries played throughout."""
