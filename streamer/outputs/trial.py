@@ -1,20 +1,19 @@
 """A marked test through each output, by the code that carries real alerts. No node is needed."""
 
-import os
-import time
 from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import replace
 
 from streamer.errors import StreamerError
-from streamer.events import NODE_ITSELF, Alert, encode, utc
+from streamer.events import NODE_ITSELF, Alert, encode
 from streamer.outputs.mqtt.session import Broker, Message, describe_refusals
 from streamer.outputs.mqtt.topics import Topics
 from streamer.outputs.notify.service import Notification, Service
 from streamer.outputs.notify.tier import labelled
 from streamer.outputs.notify.wording import Wording
 from streamer.outputs.receiver import Receiver
+from streamer.outputs.unnumbered import unnumbered_alert
 from streamer.settings import Settings
 from streamer.settings.output import MqttSettings, NotifySettings, WebhookSettings
 
@@ -35,25 +34,14 @@ def trials(settings: Settings) -> dict[str, Callable[[], str]]:
 
 def _test_events(node: str) -> list[Alert]:
     """A call and its answer, so that no program is left with an open alert."""
-    now = utc(time.time())
-    call = Alert(
-        node=node,
-        source=NODE_ITSELF,
-        seq=0,
-        time=now,
-        id=f"test-{os.urandom(6).hex()}",
-        reason="test",
-        category="call",
-        state="raised",
-        summary=f"This is only a test from {node}. Nobody needs help.",
-        raised_at=now,
-        repeat=0,
-    )
-    return [call, replace(call, state="acknowledged", cause=None, by="test", answered_at=now)]
+    summary = f"This is only a test from {node}. Nobody needs help."
+    call = unnumbered_alert(node, "test", category="call", summary=summary)
+    return [call, replace(call, state="acknowledged", cause=None, by="test", answered_at=call.time)]
 
 
 def _notify(label: str, table: NotifySettings, call: Alert, dashboard: str | None) -> str:
-    duty = f"{table.only or 'calls and faults'} after {table.after_s:g} s"
+    when = f"unanswered for {table.after_s:g} s" if table.after_s else "at once"
+    duty = f"{table.only or 'calls and faults'} {when}"
     duty += f", during {table.hours}" if table.hours else ""
     lines = [call.summary, f"You are told of {duty}.", *([f"{dashboard}/"] if dashboard else [])]
     service = Service(table.url, label)

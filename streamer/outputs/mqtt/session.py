@@ -143,6 +143,7 @@ class Session:
 
 
 def describe_refusals(host: str, topics: Iterable[str]) -> str | None:
-    first, *others = sorted(set(topics)) or [None]
-    more = f" and {len(others)} more" if others else ""
-    return first and f"{host} refuses the topic {first}{more}. See its access list"
+    if not (refused := sorted(set(topics))):
+        return None
+    more = f" and {len(refused) - 1} more" if refused[1:] else ""
+    return f"{host} refuses the topic {refused[0]}{more}. See its access list"

@@ -1,6 +1,5 @@
 """Escalation from a dashboard, over nodes elsewhere. Only that can tell of a node's death."""
 
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from streamer.net.endpoints import Endpoint
 from streamer.outputs.notify.escalation import Escalation
 from streamer.outputs.notify.notes import FileNotes
 from streamer.outputs.output import Output
+from streamer.outputs.unnumbered import unnumbered_alert
 from streamer.settings import Settings
 from streamer.subscriber import subscribe
 
@@ -106,11 +106,7 @@ class _Relay(Output):
             self._clock_ahead = status.time - utc(time.time())
 
     def _lose(self) -> None:
-        now = utc(time.time())
-        new = {"id": os.urandom(6).hex(), "state": "raised", "raised_at": now, "repeat": 0}
-        self._report(
-            Alert(node=self._node, source=NODE_ITSELF, seq=0, time=now, reason="node_lost", **new)
-        )
+        self._report(unnumbered_alert(self._node, "node_lost"))
 
     def _report(self, loss: Alert) -> None:
         self._loss = loss if loss.is_open else None
