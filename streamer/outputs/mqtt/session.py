@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -15,6 +16,7 @@ from streamer.outputs.credentials import client_context, read_secret
 from streamer.settings.output import MqttSettings
 
 KEEPALIVE_S = 10  # the broker sends the last will after one and a half times this
+BARRED_S = 60.0  # before trying again a topic for which the broker hung up
 
 
 class Message(NamedTuple):
@@ -33,6 +35,7 @@ class Broker:
         # Not from the data folder: a broker throws off a client whose id another one takes.
         self.client_id = f"quaver-{os.urandom(8).hex()}"
         self._deadline = deadline.Deadline(self.host)
+        self._barred_until: dict[str, float] = {}  # by topic, from one session to the next
         self._username = settings.username or unquote(self._url.username or "")
         file = settings.password_file
         self._password = read_secret(file) if file else unquote(self._url.password or "")
@@ -59,12 +62,12 @@ class Broker:
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or "no answer"
             raise StreamerError(f"cannot connect to {self.host}: {cause}") from None
-        return Session(client, self.host)
+        return Session(client, self.host, self._barred_until)
 
 
 class Session:
-    def __init__(self, client: Any, host: str) -> None:
-        self._client, self._host = client, host
+    def __init__(self, client: Any, host: str, barred_until: dict[str, float]) -> None:
+        self._client, self._host, self._barred_until = client, host, barred_until
         self._changed = threading.Condition()
         self._answers: dict[int, Any] = {}  # reason codes by packet id; the login's is 0
         self._farewell: Any = None  # the reason code with which the connection ended
@@ -101,9 +104,23 @@ class Session:
 
     def publish(self, messages: Sequence[Message]) -> set[Message]:
         """Wait for the broker's word on each. Returns those that it refuses."""
-        sent = [self._client.publish(m.topic, m.payload, qos=1, retain=m.retain) for m in messages]
-        reasons = [self._await(info.mid) for info in sent]
-        return {m for m, r in zip(messages, reasons, strict=True) if r.is_failure}
+        refused = {m for m in messages if self._barred_until.get(m.topic, 0) > time.monotonic()}
+        sent = [
+            (message, self._client.publish(message.topic, message.payload, 1, message.retain).mid)
+            for message in messages
+            if message not in refused
+        ]
+        for message, packet in sent:
+            try:
+                if self._await(packet).is_failure:
+                    refused.add(message)
+            except StreamerError:
+                if self._farewell != "Not authorized":
+                    raise
+                # Some brokers refuse by hanging up. They answer in order, so it was this one.
+                self._barred_until[message.topic] = time.monotonic() + BARRED_S
+                raise StreamerError(describe_refusals(self._host, [message.topic])) from None
+        return refused
 
     def close(self) -> None:
         """End it without a goodbye, so that the broker sends the last will."""

@@ -4,13 +4,16 @@ import getpass
 import json
 import os
 import queue
+import re
+import select
 import shutil
 import signal
 import socket
 import subprocess
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 from typing import NamedTuple
 
 from streamer.settings.output import NotifySettings
@@ -169,6 +172,34 @@ class Broker:
         self._process.wait()
         for holder in self._holders:
             holder.close()
+
+
+class _Curt(BaseRequestHandler):
+    def handle(self):
+        with socket.create_connection(self.server.behind) as broker, suppress(OSError):
+            while True:
+                ready = select.select([self.request, broker], [], [])[0][0]
+                if not (data := ready.recv(65536)):
+                    return
+                if ready is self.request:
+                    broker.sendall(data)
+                elif refusal := re.search(rb"(?s)\x40[\x03\x04]..\x87", data):
+                    self.request.sendall(data[: refusal.start()] + b"\xe0\x02\x87\x00")
+                    while self.request.recv(65536):  # closing now would reset the connection
+                        pass
+                    return
+                else:
+                    self.request.sendall(data)
+
+
+@contextmanager
+def hanging_up(port):
+    """Gives a port before a broker's, where a refusal comes as a DISCONNECT, as MQTT 5 allows."""
+    with ThreadingTCPServer(("127.0.0.1", 0), _Curt) as relay:
+        relay.behind, relay.daemon_threads = ("127.0.0.1", port), True
+        threading.Thread(target=relay.serve_forever, args=(0.01,), daemon=True).start()
+        yield relay.server_address[1]
+        relay.shutdown()
 
 
 def ntfy(server, topic="nurse", **table):

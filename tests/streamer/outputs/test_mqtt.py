@@ -17,6 +17,7 @@ from streamer.outputs.mqtt.topics import Topics
 from streamer.settings import Settings
 from streamer.settings.output import MqttSettings, WebhookSettings
 from tests.recordings import ROOT
+from tests.streamer.outputs.servers import hanging_up
 from tests.streamer.rig import Station, eventually, expect
 
 
@@ -190,6 +191,16 @@ def test_a_refused_topic_is_told_and_the_rest_delivered(broker, folder, impatien
         broker.restrict("pattern readwrite #\n")
         broker.until("quaver/alert/ward/", '"cleared"')
         assert b'"cause":"new"' in broker.latest["quaver/alert/ward/a"]
+
+
+def test_a_broker_that_refuses_by_hanging_up_gets_the_rest(broker, folder, impatient):
+    broker.restrict("user ward\ntopic deny quaver/utterance/#\ntopic readwrite #\n")
+    with hanging_up(broker.guarded_port) as port:
+        url = broker.guarded_url.replace(str(broker.guarded_port), str(port))
+        with Station(folder, mqtt=MqttSettings(url=url)) as node:
+            node.say(alarming=True)
+            broker.until("quaver/alert/ward/a", "fear")
+            eventually(lambda: b"utterance/ward/a" in broker.latest.get("quaver/alert/ward/", b""))
 
 
 def test_the_manuals_access_list_lets_everything_through(broker, folder):
