@@ -87,7 +87,8 @@ async def serve(
         yield above.encode()
         yield (await later() + below).encode()
 
-    return web.Response(body=parts(), content_type="text/html", charset="utf-8")
+    headers = {"X-Accel-Buffering": "no"}  # or nginx would hold the first part back
+    return web.Response(body=parts(), content_type="text/html", charset="utf-8", headers=headers)
 
 
 async def _keep_up(

@@ -13,6 +13,7 @@ from streamer.wellbeing.change_detection import (
     ISOLATION,
     LOW_MOOD,
     RECENT_DAYS,
+    WEEK,
     Spell,
     find_departures,
 )
@@ -131,4 +132,5 @@ def _comparable(metrics: list[DayMetrics]) -> list[DayMetrics]:
     told_apart = [day for day in metrics if day.television_min is not None]
     television_min = sum(day.television_min or 0 for day in told_apart)
     speech_min = sum(day.speech_min or 0 for day in told_apart)
-    return told_apart if television_min > MUCH_TELEVISION * speech_min else metrics
+    is_much = len(told_apart) >= WEEK and television_min > MUCH_TELEVISION * speech_min
+    return told_apart if is_much else metrics

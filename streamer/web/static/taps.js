@@ -21,7 +21,9 @@ export function whileWatchingTaps(change) {
   moves = [...moves.filter((move) => at - move.at < KEPT_MS), { at, before, scrollY }];
   // What has only just arrived neither takes a tap nor lights up under one.
   const holdMs = Math.max(REACTION_MS, (pressed?.at ?? 0) + DOUBLE_TAP_MS - at);
-  for (const [control] of moved) control.animate({ pointerEvents: ["none", "none"] }, holdMs);
+  for (const [control] of moved) {
+    control.animate({ pointerEvents: ["none", "none"] }, holdMs).startTime = at;
+  }
 }
 
 function places() {

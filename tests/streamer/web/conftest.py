@@ -1,10 +1,12 @@
 import shutil
+import socket
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamer.node import Node
+from streamer.settings.source import SourceSettings
 from streamer.web.staff import Staff
 from tests.streamer.web.ward import (
     CHROMIUM,
@@ -58,6 +60,14 @@ def phone(browser):
 def node(tmp_path):
     with Node(ward_settings(tmp_path, ["room-10", "room-2"])) as node:
         yield node
+
+
+@pytest.fixture
+def camera():
+    """A stream whose port is held, and refuses every caller."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield SourceSettings(name="camera", url=f"http://127.0.0.1:{held.getsockname()[1]}/sound")
 
 
 @pytest.fixture

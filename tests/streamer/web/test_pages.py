@@ -10,13 +10,12 @@ from playwright.sync_api import expect
 from streamer.client import Client
 from streamer.log.journal import Journal
 from streamer.node import Node
-from tests.streamer.rig import eventually
+from tests.streamer.rig import eventually, quaver
 from tests.streamer.web.ward import (
     IN_FULL,
     cry,
     dashboard_of,
     exported,
-    quaver,
     store_months,
     tile,
     utterance,
@@ -216,6 +215,5 @@ def test_trends_outlive_retention_and_erasure_reaches_the_dashboard(page, tmp_pa
             ("1", "0.1"),
             ("", ""),
         ]
-        with quaver("erase", "room", "--yes", "--data-dir", settings.data_dir) as erasing:
-            assert erasing.wait(60) == 0
+        assert quaver("erase", "room", "--yes", "--data-dir", settings.data_dir).returncode == 0
         assert not any(row["utterances"] == "1" for row in exported(page))

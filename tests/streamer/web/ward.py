@@ -5,9 +5,7 @@ import datetime as dt
 import io
 import os
 import shutil
-import socket
 import subprocess
-import sys
 import time
 import wave
 from contextlib import contextmanager
@@ -20,6 +18,7 @@ from streamer.settings.source import SourceSettings
 from streamer.settings.web import WebSettings
 from streamer.web.server import Dashboard
 from streamer.wellbeing.store import connect, merge_days
+from tests.streamer.rig import QUAVER
 from tests.streamer.wellbeing.simulation import simulate
 
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
@@ -108,25 +107,20 @@ def make_certificate(folder):
     return {name: folder / name for name in ("certificate", "private_key")}
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def is_serving(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @contextmanager
-def quaver(*arguments):
+def running_quaver(*arguments, command=QUAVER):
     """The command, running until the block ends."""
-    command = [sys.executable, "-m", "streamer", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, *map(str, arguments)], **pipes) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+def announced(process, words):
+    """What a running command says after these words."""
+    return next(line for line in process.stderr if words in line).partition(words)[2].strip()
 
 
 @contextmanager
