@@ -86,7 +86,7 @@ class Node:
     def wait(self) -> None:
         """Return once every source has ended, which a microphone or a stream never does."""
         for listener in self.listeners:
-            while not listener.ended.wait(0.5):
+            while not listener.ended.wait(1):
                 if self.monitor.failure:
                     raise self.monitor.failure
                 stuck_s = max(room.stuck_s for room in self.rooms.values())

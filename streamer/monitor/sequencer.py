@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, NamedTuple, TypeVar, cast, get_args
 
 from msgspec.structs import replace
 
@@ -22,9 +22,16 @@ from streamer.settings import Settings
 from streamer.settings.source import Sensitivity
 
 STARTING = "it is starting."  # the detail of a source of which nothing is known yet
-_NOTE_RUNNING_S = 60
+_NOTE_RUN_S = 60
 
 Numbered = TypeVar("Numbered", Utterance, Status, Alert)
+
+
+class _LastRun(NamedTuple):
+    """After a power cut, this is what tells that the rooms were unwatched, and since when."""
+
+    time: float  # Unix time
+    stopped: bool  # in good order
 
 
 class Sequencer:
@@ -45,8 +52,8 @@ class Sequencer:
         self._states: dict[str, State] = {}
         self._actions: dict[str, dict[str, Any]] = {}  # that a listener has yet to carry out
         self._utterance_seqs: dict[str, int] = {}
-        self._last_ran = journal.recall("ran", float)  # Unix time
-        self._ran_due = 0.0
+        self._last_run = journal.recall("last run", _LastRun)
+        self._run_note_due = 0.0
         self._pauses = Pauses(journal, self.rooms, settings.timezone)
         self._faults = {
             name: SourceFaults(room, settings.alerts.input_lost_s)
@@ -68,15 +75,20 @@ class Sequencer:
         self.answers.calls_of_this_run.append(alert.id)
 
     def change_state(self, source: str, state: State) -> None:
-        if state != self._states.get(source):
-            facts: dict[str, Any] = {}
-            if source not in self._states and self._last_ran:
-                facts["unwatched_since"] = utc(self._last_ran)
-            self._states[source] = state
-            if (state == "paused") == self.rooms[source].paused:
-                facts |= self._actions.pop(source, {})
-            self._emit(self._status(source, **facts))
-            self._judge(source)
+        if state == self._states.get(source):
+            return
+        room, facts = self.rooms[source], {}
+        last_run = None if source in self._states else self._last_run
+        self._states[source] = state
+        if (state == "paused") == room.paused:
+            facts = self._actions.pop(source, {})
+        since = utc(last_run.time) if last_run else None
+        self._emit(self._status(source, unwatched_since=since, **facts))
+        is_live = room.settings.file is None or room.settings.is_piped
+        if last_run and not last_run.stopped and is_live and not room.paused:
+            self.alerts.track(source, "sound_lost", True, "the node crashed or lost power.")
+        self._judge(source)
+        self._note_run()
 
     def pause(self, source: str, seconds: float | None, by: str | None = None) -> None:
         check_pause(seconds)
@@ -136,8 +148,7 @@ class Sequencer:
         self.alerts.track(NODE_ITSELF, "disk_full", fault is not None, fault)
         self._tell_of_damage()
         self.alerts.remind_due()
-        if time.monotonic() >= self._ran_due:
-            self._note_running()
+        self._note_run()
 
     def stop(self) -> None:
         for source in self.rooms:
@@ -145,7 +156,7 @@ class Sequencer:
             self.change_state(source, "stopped")
         self._tell_of_damage()
         self._pauses.save()
-        self._note_running()
+        self._note_run(stopped=True)
 
     def take_events(self) -> list[Event]:
         """Those numbered since the last call."""
@@ -174,10 +185,10 @@ class Sequencer:
         if damage := self._journal.take_damage():
             self.alerts.track(NODE_ITSELF, "log_damaged", True, damage)
 
-    def _note_running(self) -> None:
-        """After a power cut, this is what tells how long the rooms were unwatched."""
-        self._journal.note("ran", time.time())
-        self._ran_due = time.monotonic() + _NOTE_RUNNING_S
+    def _note_run(self, *, stopped: bool = False) -> None:
+        if stopped or time.monotonic() >= self._run_note_due:
+            self._journal.note("last run", _LastRun(time.time(), stopped))
+            self._run_note_due = time.monotonic() + _NOTE_RUN_S
 
     def _announce(self, source: str, action: Action, by: str | None) -> None:
         """Publish who did what: now, or with the change of state that the listener will make."""

@@ -1,6 +1,7 @@
 """Answers replays, questions and commands, on a thread of its own."""
 
 import logging
+import os
 import threading
 import time
 from contextlib import suppress
@@ -41,30 +42,34 @@ class ControlServer:
         self._socket.router_mandatory = True  # so that a reply to nobody fails
         self.endpoint = bind(self._socket, endpoint)
         self._thread: threading.Thread | None = None
-        self._closing = False
         self._deadline = 0.0
 
     def start(self, monitor: "Monitor", reader: LogReader) -> None:
         self._monitor, self._reader = monitor, reader
+        self._closing = os.eventfd(0)  # ends the wait for requests
         self._thread = threading.Thread(target=self._serve, name="control", daemon=True)
         self._thread.start()
 
     def close(self, deadline: float = 0) -> None:
         """Until the deadline, go on for as long as subscribers are catching up."""
-        self._deadline, self._closing = deadline, True
-        if self._thread:
-            self._thread.join()
+        self._deadline = deadline
+        if thread := self._thread:
+            self._thread = None
+            os.eventfd_write(self._closing, 1)
+            thread.join()
+            os.close(self._closing)
 
     def _serve(self) -> None:
-        while not self._closing or time.monotonic() < self._deadline:
-            closing = self._closing
-            if self._socket.poll(100 if closing else 200):
-                try:
-                    self._exchange()
-                except Exception as error:  # no request may end the service
-                    logger.error("a request could not be read: %s", error)
-            elif closing:
-                break
+        while self._closing not in zmq.select([self._socket, self._closing], [], [])[0]:
+            self._take_request()
+        while time.monotonic() < self._deadline and self._socket.poll(100):
+            self._take_request()
+
+    def _take_request(self) -> None:
+        try:
+            self._exchange()
+        except Exception as error:  # no request may end the service
+            logger.error("a request could not be read: %s", error)
 
     def _exchange(self) -> None:
         """Take one message and answer it, unless its sender has gone."""

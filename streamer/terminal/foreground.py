@@ -66,9 +66,14 @@ def _start(node: Node, stack: ExitStack) -> None:
 
 def _explain_silence(node: Node) -> None:
     from streamer.batch.silence import why_no_utterance
+    from streamer.sources.sound import raw_format
 
     if not any(pump.failed for pump in node.pumps):
         for name, room in node.rooms.items():
-            if room.settings.file and not room.utterances:
-                cause = "it is paused" if room.paused else why_no_utterance(room.settings.file)
+            if (source := room.settings).file and not room.utterances:
+                cause = (
+                    "it is paused"
+                    if room.paused
+                    else why_no_utterance(source.file, track=source.track, raw=raw_format(source))
+                )
                 logger.info("%s gave no utterance: %s", name, cause)

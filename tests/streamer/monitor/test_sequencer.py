@@ -27,7 +27,7 @@ class Ward:
         self.restart()
 
     def restart(self, names="ab", **source):
-        """As after a power cut: the sequencer gets no chance to tidy up."""
+        """As after a power cut, unless the test has stopped the sequencer."""
         if self.journal:
             self.journal.close()
         sources = [SourceSettings(name=name, **source) for name in names]
@@ -113,6 +113,8 @@ def test_an_acknowledged_fault_reminds_every_few_hours_even_across_a_restart(war
     assert states(ward.wait(6)) == [("input_lost", "raised")]
     ward.answers.acknowledge("a", "nurse")
     assert states(ward.wait(3 * HOUR_S, step_s=60)) == [("input_lost", "acknowledged")]
+    ward.sequencer.stop()
+    ward.wait()
     ward.restart()
     ward.input(works=False)
     assert ward.wait(HOUR_S - 60, step_s=60) == []
@@ -235,6 +237,21 @@ def test_the_first_status_after_a_power_cut_says_since_when_nobody_listened(ward
     (first,), (second,) = ward.report("listening"), ward.report("silent")
     assert HOUR_S <= (first.time - first.unwatched_since).total_seconds() <= HOUR_S + 60
     assert second.unwatched_since is None
+
+
+@pytest.mark.parametrize("in_order", [False, True])
+def test_a_crash_is_told_as_lost_sound_in_each_room_that_was_to_be_heard(ward, in_order):
+    ward.sequencer.pause("b", None, "Ana")
+    ward.input(works=True)
+    if in_order:
+        ward.sequencer.stop()
+    ward.wait()
+    ward.restart()
+    ward.input(works=True)
+    ward.sequencer.change_state("b", "paused")
+    told = [(a.source, a.reason, a.state) for a in ward.wait(120) if a.cause != "reminder"]
+    crash = [("a", "sound_lost", "raised"), ("a", "sound_lost", "cleared")]
+    assert told == ([] if in_order else crash)
 
 
 def test_an_alert_is_neither_lost_nor_stuck_when_the_input_dies_or_the_node_restarts(ward):
