@@ -78,7 +78,9 @@ def _read(file: Path, *, alone: bool) -> dict[str, list[Interval]]:
         raise QuaverError(f"{file} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error
     except QuaverError as error:
         raise QuaverError(f"{file}: {error}.") from None
-    if len(named) > 1 or (named and not alone):
+    if not (alone or any(named.values())):
+        raise QuaverError(f"{file} holds no speaker's turn.")
+    if len(named) > 1 or not alone:
         return named
     return {file.stem: next(iter(named.values()), [])}
 

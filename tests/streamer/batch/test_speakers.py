@@ -94,6 +94,7 @@ def test_a_textgrid_from_praat_gives_the_speakers(command, save, one_tier):
         (TEXTGRID + '0 5 1\n0 1,5 "anna"\n', "line 5: expected a number, found 1,5"),
         (TEXTGRID + '0 5 1\n0 1 "anna"\n1 5 "ben"\n', "line 6: expected the end"),
         (TEXTGRID.replace('"TextGrid', '"PitchTier'), "no TextGrid"),
+        ("", "holds no speaker's turn"),
         ("ooBinaryFile\bTextGrid", "Save as text file"),
     ],
 )
@@ -101,7 +102,7 @@ def test_a_wrong_file_is_refused_with_its_line(command, content, cause):
     Path("who.txt").write_text(content)
     result = command("features", no_pause()[0], "--speakers", "who.txt")
     assert (result.status, result.out) == (1, "")
-    assert result.errors[0].startswith("error: who.txt: ") and cause in result.errors[0]
+    assert result.errors[0].startswith("error: who.txt") and cause in result.errors[0]
 
 
 @given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 200), st.sampled_from("abc"))))
