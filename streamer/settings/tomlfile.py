@@ -100,6 +100,9 @@ def _explain(message: str, kind: type) -> str:
         return f"`{key}` is not a setting. {_locate(unknown[1], table, table_keys(kind))}"
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"`{place}.{missing[1]}` is missing. Add it."
+    if choice := re.fullmatch(r"Invalid enum value '?(.*?)'?", problem, re.S):
+        choices = map(str, _types(kind)[table].values)
+        return f'`{place}`: "{choice[1]}" is not a choice. {suggest(choice[1], choices)}'
     if problem.endswith(r"matching regex '\\S'"):
         return f"`{place}` is empty. Fill it in, or leave it out."
     if wrong := re.fullmatch(r"Expected `(\w+)[^`]*`(, got `\w+`)?(.*)", problem):
@@ -121,17 +124,24 @@ def _locate(word: str, table: str, keys: dict[str, list[str]]) -> str:
 
 def table_keys(kind: type) -> dict[str, list[str]]:
     """The keys of each table, with those of the top level under the empty name."""
+    return {
+        name: [field.name for field in info.fields]
+        for name, info in _types(kind).items()
+        if hasattr(info, "fields")
+    }
+
+
+def _types(kind: type) -> dict[str, Any]:
+    """msgspec's description of each table and key, or of its items, by dotted name."""
     from msgspec import inspect
 
-    def walk(info: inspect.Type, name: str) -> dict[str, list[str]]:
+    def walk(info: inspect.Type, name: str) -> dict[str, inspect.Type]:
         if isinstance(info, inspect.UnionType):
             return walk(info.types[0], name)
-        if isinstance(info, inspect.ListType):
+        if isinstance(info, inspect.CollectionType):
             return walk(info.item_type, name)
-        if not isinstance(info, inspect.StructType):
-            return {}
-        found = {name: [field.name for field in info.fields]}
-        for field in info.fields:
+        found = {name: info}
+        for field in info.fields if isinstance(info, inspect.StructType) else ():
             found |= walk(field.type, f"{name}.{field.name}".lstrip("."))
         return found
 

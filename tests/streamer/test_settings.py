@@ -191,3 +191,19 @@ def test_durations(text, seconds):
 def test_an_ambiguous_duration_is_refused(text):
     with pytest.raises(StreamerError, match="is not a time"):
         parse_duration(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("[[sources]]\nname = 'a'\nsensitivity = 'max'", "Choose from: high, low, normal."),
+        ("[[sources]]\nname = 'a'\ncalls = ['fear', 'Screams']", 'Did you mean "scream"?'),
+        ("[[notify]]\nurl = 'json://127.0.0.1'\nonly = 'call'", 'Did you mean "calls"?'),
+        ("[mqtt]\nurl = 'mqtt://127.0.0.1'\nversion = 4", "Choose from: "),
+    ],
+)
+def test_a_wrong_choice_is_answered_with_the_right_ones(tmp_path, text, advice):
+    (path := tmp_path / "quaver.toml").write_text(text)
+    with pytest.raises(StreamerError, match="is not a choice") as refused:
+        load_settings(path)
+    assert advice in str(refused.value)
