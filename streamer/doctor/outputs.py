@@ -82,12 +82,14 @@ def _probe(mqtt: MqttSettings, settings: Settings) -> str:
     broker, topics = Broker(mqtt), Topics(mqtt.prefix, settings.node)
     rooms = [source.name for source in settings.sources]
     probe = encode({"schema": SCHEMA, "type": "probe", "node": settings.node})
-    address, alerts = read_address(settings.data_dir), {"alert"} & {*mqtt.events}
     messages = [Message(topics.of(kind, room), probe) for kind in mqtt.events for room in rooms]
+    if "alert" in mqtt.events:
+        messages.append(Message(topics.of("alert", NODE_ITSELF), probe))
     # Home Assistant acts on the state and discovery of a room, so these name no room.
-    messages += (Message(topics.of(kind, NODE_ITSELF), probe) for kind in ("room", *alerts))
+    messages.append(Message(topics.of("room", NODE_ITSELF), probe))
     configs = config_topics(mqtt, settings.node, NODE_ITSELF).values() if mqtt.discovery else []
     messages += (Message(topic, b"") for topic in (topics.presence, *configs))
+    address = read_address(settings.data_dir)
     truth = b"online" if address and address.is_running else b"offline"
     messages.append(Message(topics.availability, truth))
     with broker.connect() as session:

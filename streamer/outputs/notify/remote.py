@@ -81,7 +81,7 @@ class _Relay(Output):
         elif isinstance(event, Status) and event.seq is None:
             self._hear(event)
         elif event is None and not self._loss and time.monotonic() - self._heard_at >= LOST_S:
-            self._lose()
+            self._report(unnumbered_alert(self._node, "node_lost"))
 
     def rest(self) -> None:
         """`work` has waited."""
@@ -104,9 +104,6 @@ class _Relay(Output):
         for status in statuses:
             self._display_names[status.source] = status.display_name
             self._clock_ahead = status.time - utc(time.time())
-
-    def _lose(self) -> None:
-        self._report(unnumbered_alert(self._node, "node_lost"))
 
     def _report(self, loss: Alert) -> None:
         self._loss = loss if loss.is_open else None

@@ -110,12 +110,8 @@ class Tier(Output):
     def _ripen(self, case: Case) -> None:
         case.count_time()
         unanswered = case.alert.state == "raised" and not case.alert.by
-        if (
-            not case.due
-            and unanswered
-            and case.waited_s >= self._table.after_s
-            and self._is_on_duty()
-        ):
+        overdue = unanswered and case.waited_s >= self._table.after_s
+        if overdue and not case.due and self._is_on_duty():
             case.due = True
             self._store(case)
             if self._table.after_s:

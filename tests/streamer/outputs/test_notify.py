@@ -141,9 +141,7 @@ def test_more_evidence_and_a_long_wait_are_told_again(phone, folder, monkeypatch
         assert "heard again" in phone.wait_for(2, topic="nurse")[1]["message"]
 
 
-def test_after_an_outage_calls_come_first_and_like_faults_share_a_message(
-    phone, folder, closed_port
-):
+def test_calls_come_first_and_like_faults_share_a_message(phone, folder, closed_port):
     rooms = [f"room-{number}" for number in range(5)]
     off_duty = NotifySettings(url=f"ntfy://127.0.0.1:{closed_port}/nobody", after_s=3600)
     with Station(folder, rooms, notify=[off_duty]) as node:
