@@ -63,7 +63,7 @@ def _warmer(response: Samples, degrees: float) -> Samples:
 def _switch_on(
     timeline: Timeline, cast: Cast, room: Bedroom, seconds: float, without: Actor | None = None
 ) -> None:
-    """Television from now on, in a room that warms or cools by a degree or so every five minutes."""
+    """Television from now on, in a room that drifts by a degree or so every five minutes."""
     programme, degrees = _programme(cast, timeline.random, seconds, without), 0.0
     for part in np.array_split(programme, max(round(seconds / 300), 1)):
         heard = scipy.signal.oaconvolve(part, _warmer(room.television, degrees))[: len(part)]
