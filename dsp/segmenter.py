@@ -24,12 +24,16 @@ class Segment(NamedTuple):
     frames: Samples
 
     @property
+    def end_frame(self) -> int:
+        return self.first_frame + len(self.frames)
+
+    @property
     def start_s(self) -> float:
         return self.first_frame * FRAME_S
 
     @property
     def end_s(self) -> float:
-        return (self.first_frame + len(self.frames)) * FRAME_S
+        return self.end_frame * FRAME_S
 
 
 _NOW, _START, _LAST_ACTIVE, _SPLIT, _SPLIT_DEPTH, _DEPTH, _FREE, _ONSET = range(8)

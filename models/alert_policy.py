@@ -1,36 +1,45 @@
-"""Gathers fear over a few utterances, so that one odd sentence does not call the staff."""
+"""The one place where detectors' reports become calls for a person."""
 
-import math
+from typing import NamedTuple
 
-from models.model import Model
-from models.reading import Reading
-
-USUAL_THRESHOLD = 5.0  # the least that is shipped: one utterance at 95%, or three at 55%
-_HALF_LIFE_S = 30.0
-_KEPT = 0.75  # from one utterance to the next, so that long talk does not add up
-_LIFT = 2.0  # log-odds: calm speech seldom reaches even 12%, so more than that is evidence
-_MOST_AGAINST = -1.5  # one calm word, perhaps a visitor's, must not wipe out the cries before it
-_SUREST = 1e-6
+SENSITIVITIES = {"low": 1, "normal": 0, "high": -1}  # steps on each threshold
+_ALARMED_S = 300.0
 
 
-def gather(total: float, probability: float, gap_s: float) -> float:
-    """A leaky sum of the log-odds of fear, which fades with time and never falls below 0."""
-    chance = min(max(probability, _SUREST), 1 - _SUREST)
-    weight = max(math.log(chance / (1 - chance)) + _LIFT, _MOST_AGAINST)
-    return max(total * _KEPT * 0.5 ** (gap_s / _HALF_LIFE_S) + weight, 0.0)
+class Rule(NamedTuple):
+    threshold: float  # at normal sensitivity
+    step: float
+    half_life_s: float = 0.0  # of evidence that adds up; with none, each report stands alone
+    rest_s: float = 0.0  # after a call, before the next for the same reason
 
 
-class FearEvidence:
+RULES = {
+    "fear": Rule(threshold=3.0, step=1.0, half_life_s=20.0),
+    "scream": Rule(threshold=0.0, step=1.0, rest_s=2.0),
+    "calling": Rule(threshold=4.0, step=1.0, rest_s=30.0),
+}
+
+
+class AlertPolicy:
     """Follows one source."""
 
-    def __init__(self, model: Model) -> None:
-        self._threshold = model.bundle.parameters.get("alert_threshold", USUAL_THRESHOLD)
-        self._total, self._last_s = 0.0, 0.0
+    def __init__(self) -> None:
+        self._gathered: dict[str, tuple[float, float]] = {}  # evidence, and when
+        self._called_s: dict[str, float] = {}
 
-    def add(self, reading: Reading) -> bool:
-        """Whether this reading, with those just before it, warrants an alert."""
-        gap_s = abs(reading.start_s - self._last_s)
-        total = gather(self._total, reading.fear.probability, gap_s)
-        alarming = reading.fear.detected and total >= self._threshold
-        self._total, self._last_s = 0.0 if alarming else total, reading.end_s
-        return alarming
+    def add(self, reason: str, evidence: float, at_s: float, sensitivity: str = "normal") -> bool:
+        """Whether this evidence, with what came just before it, warrants a call."""
+        rule = RULES[reason]
+        if rule.half_life_s and reason in self._gathered:
+            earlier, then_s = self._gathered[reason]
+            evidence += max(earlier, 0) * 0.5 ** (abs(at_s - then_s) / rule.half_life_s)
+        resting = abs(at_s - self._called_s.get(reason, float("-inf"))) < rule.rest_s
+        calls = not resting and evidence >= rule.threshold + rule.step * SENSITIVITIES[sensitivity]
+        self._gathered[reason] = 0.0 if calls else evidence, at_s
+        if calls:
+            self._called_s[reason] = at_s
+        return calls
+
+    def is_alarmed(self, at_s: float) -> bool:
+        """Whether there was a call in the last few minutes."""
+        return any(at_s - then_s < _ALARMED_S for then_s in self._called_s.values())

@@ -1,7 +1,9 @@
 """What a detector is given, and what it gives back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from models.room.passages import Passage
 from models.utterances import Block
 
 __all__ = ["Block", "Context", "Detector", "Report"]
@@ -11,6 +13,8 @@ class Context(NamedTuple):
     """What is known of the room at this moment."""
 
     talk_db: float | None = None  # the usual level of its talk, once there has been some
+    passages: Sequence[Passage] = ()  # the speech of people in the room that this block ends
+    alarmed: bool = False  # there was a call a short while ago
 
 
 class Report(NamedTuple):
@@ -19,7 +23,7 @@ class Report(NamedTuple):
     reason: str
     start_s: float
     end_s: float
-    evidence: float  # log-odds, shifted so that 0 alerts at normal sensitivity
+    evidence: float  # on the scale of its reason's rule, in `models.alert_policy`
 
 
 class Detector(Protocol):

@@ -1,0 +1,93 @@
+"""Short stretches of speech, judged as they come, so that nothing waits for an utterance to end."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from dsp.segmenter import Segment, Segmenter
+from dsp.units import FRAME_S, Samples
+from models.bundle import checksum
+from models.embedders import shipped_embedder
+from models.measurement import Measurement
+from models.model import Model
+from models.reading import Reading
+from models.utterances import Block
+
+_EVERY, _WINDOW, _LONGEST_WHOLE, _SHORTEST_TAIL = 150, 200, 300, 40  # frames
+_SUREST = 1e-5
+_LEAST_SEPARATION = 0.3
+
+
+class Passage(NamedTuple):
+    """Speech from a person in the room."""
+
+    segment: Segment
+    new_s: float  # its length, less what an earlier passage held
+    is_whole: bool  # it has a pause, or only a loudspeaker, on both sides
+    fear: float  # in standard deviations of calm talk, where 0 is just detected
+    pitch_st: float
+    traits: Samples  # of the voice; cosine compares them
+
+
+class PassageCutter:
+    """Follows one unbroken stretch of sound."""
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter, self._cut = segmenter, 0
+
+    def closing(self, utterance: Segment) -> Segment | None:
+        """The utterance if it is short, or else its end, unless that has been judged."""
+        cut, self._cut = self._cut, max(self._cut, utterance.end_frame)
+        if len(utterance.frames) <= _LONGEST_WHOLE:
+            return utterance
+        if utterance.end_frame - cut < _SHORTEST_TAIL:
+            return None
+        return Segment(utterance.end_frame - _WINDOW, utterance.frames[-_WINDOW:])
+
+    def running(self, block: Block) -> Segment | None:
+        """The latest of the open utterance, each time that enough of it is new."""
+        if not block.ends_tick or block.end_frame - self._cut < _EVERY:
+            return None
+        window = self._segmenter.open_segment(_WINDOW)
+        if window is None or len(window.frames) < _EVERY:
+            return None
+        self._cut = block.end_frame
+        return window
+
+
+class PassageJudge:
+    def __init__(self, model: Model) -> None:
+        self._voices = model.network("voices")
+        self._student = None if "student" in model.sets else shipped_embedder("student")
+        self.crc32 = checksum(self._voices | model.bundle.heads["fear"].all_arrays())
+        # A user's base rate moves the published probability, and must not move the alerts.
+        self._shift = _log_odds(model.bundle.fear_base_rate) - _log_odds(model.fear_base_rate)
+        # Calibrated log-odds spread as far as the classes lie apart, which reliability tells.
+        reliability = min(max(model.bundle.heads["fear"].reliability, 0.5), 0.99)
+        self._spread = max(2 * NormalDist().inv_cdf(reliability), _LEAST_SEPARATION)
+
+    def judge(
+        self, segment: Segment, measured: Measurement, reading: Reading, since: int, is_whole: bool
+    ) -> Passage:
+        """`since` is the frame at which the last passage ended."""
+        student = self._student
+        embedding = student.embed(segment.frames) if student else measured.features["student"]
+        traits = (embedding - self._voices["mean"]) @ self._voices["projection"]
+        return Passage(
+            segment,
+            max(segment.end_frame - max(segment.first_frame, since), 0) * FRAME_S,
+            is_whole,
+            (_log_odds(reading.fear.probability) + self._shift) / self._spread,
+            12 * math.log2(reading.voice.f0_hz / 100),
+            traits.astype(np.float32),
+        )
+
+    def voice_of(self, passage: Passage) -> Samples | None:
+        """Its traits by their worth, for counting voices. A frightened voice is not itself."""
+        return passage.traits * self._voices["weights"] if passage.fear < 0 else None
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(max(probability, 1e-30) / max(1 - probability, _SUREST))
