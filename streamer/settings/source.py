@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Literal, get_args
+from unicodedata import category
 
 from msgspec import Meta
 
@@ -41,8 +42,8 @@ class SourceSettings(Table, frozen=True):
     def __post_init__(self) -> None:
         check_name(self.name)
         check_hours(self.hours)
-        if self.display_name and not self.display_name.isprintable():
-            raise StreamerError("`display_name` has an invisible character. Type it again.")
+        if any(category(letter) in ("Cc", "Zl", "Zp") for letter in self.display_name or ""):
+            raise StreamerError("`display_name` has a line break or a control character.")
         if sum(value is not None for value in (self.device, self.url, self.file)) > 1:
             raise StreamerError("give only one of `device`, `url` and `file`.")
         if self.device is not None and "://" in self.device:

@@ -121,6 +121,8 @@ def test_slow_and_gappy_streams_give_true_figures_and_a_fault(folder, monkeypatc
                 lambda: [a.reason for a in node.monitor.state.alerts].count("sound_lost") == 2
             )
             late, holed = node.rooms["slow"], node.rooms["gappy"]
-            assert late.lag_s == pytest.approx(0.75 * slow.elapsed_s, abs=1.5)
-            assert holed.lost_samples / RATE == pytest.approx(0.75 * gappy.elapsed_s, abs=1.5)
-            assert late.lost_samples == 0
+            # Both figures are those of the last chunk, and the latest gap counts as lag at first.
+            eventually(lambda: late.lag_s > max(2, 0.75 * slow.elapsed_s - 1))
+            eventually(lambda: holed.lost_samples / RATE > max(2, 0.75 * gappy.elapsed_s - 1.5))
+            assert late.lag_s < 0.75 * slow.elapsed_s + 0.5 and late.lost_samples == 0
+            assert holed.lost_samples / RATE < 0.75 * gappy.elapsed_s
