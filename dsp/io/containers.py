@@ -21,6 +21,7 @@ NOT_AUDIO = "it is not audio in a known format, or its header is damaged"
 _RAW_HINT = f"If it is raw sound, give its encoding, rate and channels, as in --raw {EXAMPLE}"
 _RAW_SUFFIXES = (".raw", ".pcm", ".vox", "")
 _GUESSED = (*ENCODINGS, "u16le", "amrnb", "amrwb")  # FFmpeg would make up their rate or coding
+_LEAST_SCORE = 20  # of 100, for how well the bytes fit a format; raw sound may fit one by chance
 
 # A playlist named like a recording must not make FFmpeg reach for the network. And with more
 # packets to probe, it would search plain WAV for hidden surround sound.
@@ -94,7 +95,8 @@ def _open(target: Any, options: dict[str, str], raw: RawFormat | None) -> InputC
     except av.FFmpegError as error:
         raise AudioError(f"{NOT_AUDIO}. {_RAW_HINT}" if may_be_raw else NOT_AUDIO) from error
     name = container.format.name
-    if not raw and (name in _GUESSED or (may_be_raw and name == "image2")):  # `.raw` is a photo too
+    doubtful = container.probe_score < _LEAST_SCORE or name == "image2"  # `.raw` is a photo too
+    if not raw and (name in _GUESSED or (may_be_raw and doubtful)):
         container.close()
         raise AudioError(f"it has no header. {_RAW_HINT}")
     return container

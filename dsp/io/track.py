@@ -96,7 +96,7 @@ class Track:
                 yield frame, packet.size
 
     def _packets(self) -> Iterator[av.Packet]:
-        index, resyncing = self._stream.index, self.format in _RESYNCING
+        resyncing = self.format in _RESYNCING
         place = payload = framing = 0
         # Other tracks' packets account for the bytes between this one's.
         streams = list(self._container.streams) if resyncing else [self._stream]
@@ -107,7 +107,7 @@ class Track:
                         self._skipped_s = self._decoded_s
                     place, framing, self.read_bytes = start, start - payload, start + packet.size
                 payload += packet.size
-                if len(streams) == 1 or packet.stream.index == index:
+                if packet.stream is self._stream:
                     yield packet
         except av.FFmpegError as error:
             self.fault = f"it breaks off at {{:.1f}} s ({error.strerror})"

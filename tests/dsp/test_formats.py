@@ -277,6 +277,12 @@ def test_raw_sound_needs_its_format_and_says_so(made, name, how, raw, piped):
     assert (len(samples) / rate, place_of_speech(samples, rate)) == pytest.approx((SECONDS, 0))
 
 
+def test_raw_sound_that_happens_to_start_like_some_format_is_not_read_as_it():
+    samples = np.r_[4, speech() * 32767].astype("<i2")  # as a game's sound files do
+    with pytest.raises(AudioError, match="it has no header"):
+        decode(Trickle(samples.tobytes()))
+
+
 @pytest.mark.parametrize("raw", ["s16le", "16000:s16le", "s16:16000", "S24_LE:16000", "u8:8000:0"])
 def test_a_raw_format_that_leaves_doubt_is_refused(raw):
     with pytest.raises(AudioError, match="s16le"):
