@@ -59,7 +59,7 @@ class Decoder:
         """Yield all that can be read; then report any damage."""
         try:
             yield from self._read(self._container, self._first)
-            for container in self._parts:
+            while not (self._live and self._bad_end) and (container := next(self._parts, None)):
                 yield from self._read(container, Track(container, self._number, live=self._live))
         except AudioError as error:
             self._bad_end = f"it breaks off at {self._position_s:.1f} s ({error})"

@@ -90,7 +90,7 @@ def _open(target: Any, options: dict[str, str], raw: RawFormat | None) -> InputC
         container = av.open(
             target, "r", raw and raw.encoding, _OPTIONS | options | raw_options(raw)
         )
-    except OSError:
+    except OSError:  # some of FFmpeg's errors are both, and say more than ours would
         raise
     except av.FFmpegError as error:
         raise AudioError(f"{NOT_AUDIO}. {_RAW_HINT}" if may_be_raw else NOT_AUDIO) from error
@@ -135,7 +135,10 @@ def _open_stream(
         options = options | _UNTIL_EVERY_TRACK
     if not head.startswith(b"ID3"):  # a tag may hold a picture
         options = options | _BRIEF_SEARCH
-    yield _open(io.BytesIO(head) if whole else Rejoined(head, pipe), options, raw)
+    rejoined = Rejoined(head, pipe)
+    yield _open(io.BytesIO(head) if whole else rejoined, options, raw)
+    if rejoined.wav_headers > 1 and stated_size(head) and not raw:  # FFmpeg passed over the others
+        raise AudioError("several WAV files were joined, and only the first was read")
 
 
 def _open_links(links: OggLinks, options: dict[str, str]) -> Iterator[InputContainer]:

@@ -6,18 +6,24 @@ from typing import BinaryIO
 from dsp.errors import AudioError
 
 MOST_HELD_BYTES = 256 * 2**20
+_WAV_HEADER = b"WAVEfmt "
 _OGG_START = b"OggS\0\x02" + bytes(8)  # the first page of a stream
 _OGG_PAGE = b"OggS\0\0"
 
 
 class Rejoined:
-    """A pipe, with the bytes that were taken from its start put back."""
+    """A pipe, with the bytes that were taken from its start put back. It counts WAV headers."""
 
     def __init__(self, head: bytes, pipe: BinaryIO) -> None:
         self._head, self._pipe = io.BytesIO(head), pipe
+        self.wav_headers, self._tail = 0, b""
 
     def read(self, size: int) -> bytes:
-        return self._head.read(size) or self._pipe.read(size)
+        content = self._head.read(size) or self._pipe.read(size)
+        seen = self._tail + content
+        self.wav_headers += seen.count(_WAV_HEADER)
+        self._tail = seen[1 - len(_WAV_HEADER) :]
+        return content
 
 
 class OggLinks:

@@ -143,8 +143,7 @@ class _Inputs:
     def __init__(self, audio: Any, rate: int | None, choice: SoundChoice, errors: Errors) -> None:
         if errors not in ("raise", "warn"):
             raise QuaverError(f'errors must be "raise" or "warn", not {errors!r}.')
-        self.choice, self._rate, self._errors = choice, rate, errors
-        self.is_array = rate is not None
+        self.choice, self.rate, self._errors = choice, rate, errors
         one = isinstance(audio, str | os.PathLike)
         if rate is not None:
             self._samples = _as_samples(audio, rate)
@@ -156,10 +155,10 @@ class _Inputs:
             self.several = not one or Path(audio).is_dir()
 
     def read(self, items: Callable[[Recording, Blocks], Iterable[Item]]) -> Iterator[Item]:
-        if self._rate is not None:
+        if self.rate is not None:
             channels = self._samples.shape[1]
             yield from items(
-                _ARRAY, split_channels([self._samples], int(self._rate), channels, self.choice)
+                _ARRAY, split_channels([self._samples], int(self.rate), channels, self.choice)
             )
             return
         for recording in self.recordings:
@@ -203,7 +202,7 @@ def _tabulate(listing: "Listing", inputs: _Inputs, records: Iterable[Any]) -> pd
     layout = listing.layout(Format.csv, inputs.recordings)
     rows = [list(map(_cell, values)) for values in map(layout.values, records)]
     frame = pd.DataFrame(rows, columns=layout.names)
-    return frame.assign(file=np.nan) if inputs.is_array else frame
+    return frame.assign(file=np.nan) if inputs.rate else frame
 
 
 def _cell(value: Any) -> Any:

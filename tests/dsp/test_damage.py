@@ -131,6 +131,11 @@ def test_a_pipe_gives_the_sound_of_the_file(saved, kind):
         assert decode(live.stdout) == decode(f"/dev/fd/{named.stdout.fileno()}") == decode(path)
 
 
+def test_a_second_wav_in_a_pipe_is_not_lost_in_silence(saved):
+    with piped(saved(coded("wav") * 2)) as cat:
+        assert "several WAV files were joined" in decode(cat.stdout)[2]
+
+
 def test_only_an_mp4_that_must_be_held_whole_has_a_limit(saved, monkeypatch):
     monkeypatch.setattr(pipes, "MOST_HELD_BYTES", 10_000)
     with piped(saved(coded("fragmented m4a"))) as cat:
