@@ -1,7 +1,8 @@
 """Writes the recording and the model on which the plumbing is tested: python -m tests.fixed.make
 
-Both are those of release 0.1.0, so they stay as they are when the shipped ones are rebuilt. The
-recording is synthetic: that release's tools/make_demo.py made it.
+Both are `default` and the demo as they were at one commit, so they stay as they are when the
+shipped ones are rebuilt. The recording is synthetic: that commit's tools/make_demo.py made it.
+Move the commit only when a network changes its shape, or there is a new one.
 """
 
 import subprocess
@@ -9,29 +10,23 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import safetensors.numpy
-
 from models.bundle import ARRAYS, DESCRIPTION, load_bundle, save_bundle
 from tests.fixed import FIXED_MODEL
 from tests.recordings import DEMO, ROOT
 
-RELEASE = "50ffa32"
+COMMIT = "4cf0592"  # release 0.1.0's weights and recording, with the first detectors' networks
 
 
-def released(path):
-    return subprocess.check_output(["git", "show", f"{RELEASE}:{path}"], cwd=ROOT)
+def as_committed(path):
+    return subprocess.check_output(["git", "show", f"{COMMIT}:{path}"], cwd=ROOT)
 
 
 def main():
-    DEMO.write_bytes(released("streamer/demo.opus"))
+    DEMO.write_bytes(as_committed("streamer/demo.opus"))
     with tempfile.TemporaryDirectory() as folder:
         for name in (ARRAYS, DESCRIPTION):
-            Path(folder, name).write_bytes(released(f"models/pretrained/default/{name}"))
-        bundle = load_bundle(folder)
-    gate = safetensors.numpy.load(released("models/pretrained/gate.safetensors"))
-    gate["embed"] = gate.pop("hear")
-    networks = bundle.networks | {"gate": gate}
-    save_bundle(replace(bundle, name="fixed", networks=networks), FIXED_MODEL)
+            Path(folder, name).write_bytes(as_committed(f"models/pretrained/default/{name}"))
+        save_bundle(replace(load_bundle(folder), name="fixed"), FIXED_MODEL)
 
 
 if __name__ == "__main__":
