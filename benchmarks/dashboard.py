@@ -80,6 +80,7 @@ def time_pages(browser: Browser, url: str, room: str) -> None:
         ("Rooms", "", ".tile"),
         ("A room", f"room?{room}", "#more"),
         ("Alerts", "alerts", "#cases"),
+        ("Handover", "handover", "#shift-faults"),
         ("Trends, 12 weeks", "trends", "details"),
         ("Trends, a year", "trends?weeks=52", "details"),
         ("A room's trends, a year", f"trends?weeks=52&{room}", ".scroll + p"),

@@ -25,7 +25,9 @@ class Case:
 
     @property
     def answer_s(self) -> float | None:
-        return self.answered_at and (self.answered_at - self.latest.raised_at).total_seconds()
+        if self.answered_at is None:
+            return None
+        return (self.answered_at - self.latest.raised_at).total_seconds()
 
 
 class CallCounts(NamedTuple):

@@ -97,7 +97,9 @@ def account(
     shift: Interval,
 ) -> RoomShift:
     """`statuses` run from the last before the shift to the present. No second counts twice."""
-    paused, off_hours, deaf = [], [], list(faults)
+    paused: list[Interval] = []
+    off_hours: list[Interval] = []
+    deaf = list(faults)
     ends = [each.time for each in statuses[1:]]
     for status, end in zip(statuses, [*ends, shift.end], strict=False):
         if status.unwatched_since:  # a node that is killed has no time to say that it stops

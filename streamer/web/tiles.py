@@ -60,6 +60,10 @@ class Survey(NamedTuple):
     trouble: str | None  # the dashboard's own
     many_nodes: bool
 
+    @property
+    def rooms_calling(self) -> int:
+        return len({(node.key, alert.source) for node, alert, _ in self.waiting if alert.is_call})
+
     def count(self, tone: str) -> int:
         return sum(tile.tone is Tone[tone] for tile in self.tiles)
 

@@ -3,24 +3,28 @@
 
 const REACTION_MS = 500; // from seeing a control to touching it
 const DOUBLE_TAP_MS = 800;
+const FRAMES_MS = 50; // by which an animation's clock may run ahead of a touch's
 const KEPT_MS = 10000; // longer than any press
 const CONTROLS = "a[href], button, select, input:not([type=hidden]), textarea, label, summary";
 
 const main = document.getElementById("main");
-let moves = []; // oldest first: when the page moved, where its controls had been, and its scroll
+let moves = []; // oldest first: when the page moved, where its controls had been, and the scroll
+let selfScrolled = 0; // what of the scroll is the page's doing, and not the reader's
+const scrolled = () => scrollY - selfScrolled;
 let touch; // where and when the finger last came down
 let pressed; // where and when a form's button was last tapped
 
 // Make every change to the page through this.
 export function whileWatchingTaps(change) {
-  const before = places();
+  const [before, scrolledBefore] = [places(), scrolled()];
   change();
   const moved = [...places()].filter(([control, place]) => !isSame(place, before.get(control)));
+  selfScrolled = scrollY - scrolledBefore;
   if (!moved.length && [...before.keys()].every((control) => control.isConnected)) return;
   const at = performance.now();
-  moves = [...moves.filter((move) => at - move.at < KEPT_MS), { at, before, scrollY }];
+  moves = [...moves.filter((move) => at - move.at < KEPT_MS), { at, before, scrolledBefore }];
   // What has only just arrived neither takes a tap nor lights up under one.
-  const holdMs = Math.max(REACTION_MS, (pressed?.at ?? 0) + DOUBLE_TAP_MS - at);
+  const holdMs = Math.max(REACTION_MS, (pressed?.at ?? 0) + DOUBLE_TAP_MS - at) + FRAMES_MS;
   for (const [control] of moved) {
     control.animate({ pointerEvents: ["none", "none"] }, holdMs).startTime = at;
   }
@@ -57,8 +61,8 @@ function aimedAt(target) {
   if (pressed && at - pressed.at < DOUBLE_TAP_MS && holds(pressed.box, x, y)) return null;
   const move = moves.find((each) => at - each.at < REACTION_MS);
   if (!move) return target;
-  const scrolled = moves.at(-1).scrollY - scrollY;
-  const [control, place] = [...move.before].findLast(([, { box }]) => holds(box, x, y - scrolled)) ?? [];
+  const yThen = y + scrolled() - move.scrolledBefore;
+  const [control, place] = [...move.before].findLast(([, { box }]) => holds(box, x, yThen)) ?? [];
   return control?.isConnected && meaningOf(control) === place.meaning ? control : null;
 }
 

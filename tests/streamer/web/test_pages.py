@@ -23,6 +23,7 @@ from tests.streamer.web.ward import (
 )
 from tests.streamer.wellbeing.simulation import Story
 
+A4_PX = 688  # between the margins
 COUNT_NOTES = """
 window.notes = 0;
 const start = OscillatorNode.prototype.start;
@@ -199,6 +200,9 @@ def test_odd_names_stay_text_and_every_view_fits(page, tmp_path, width, scheme):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         ink = page.evaluate("getComputedStyle(document.body).color")
         assert (int(re.findall(r"\d+", ink)[0]) > 128) == (scheme == "dark")
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_PX, "height": 700})
+        assert right_edge(page.locator(".days").last) <= A4_PX
 
 
 def test_trends_outlive_retention_and_erasure_reaches_the_dashboard(page, tmp_path):

@@ -133,3 +133,18 @@ def test_a_tap_on_an_alert_that_someone_else_has_just_answered_spares_the_next(
     finger.aim("Acknowledge room-10")
     finger.tap()
     expect(phone.locator(".call")).to_have_count(0)
+
+
+def test_scrolling_between_two_moves_does_not_mislead_a_tap(phone, finger, node, dashboard):
+    pause(node, "room-2")
+    phone.set_viewport_size({"width": 390, "height": 330})
+    open_page(phone, dashboard)
+    finger.aim("Resume room-2")
+    moved_ms = phone.evaluate(f"""async () => {{
+        const {{ whileWatchingTaps }} = await import("/static/taps.js");
+        const move = () => whileWatchingTaps(() => main.append(document.createElement("button")));
+        scrollBy(0, -60); move(); scrollBy(0, 60); move();
+        return {CLOCK};
+    }}""")
+    finger.tap(moved_ms + 100)
+    assert finger.finish() == [("resume", "room-2")]
