@@ -38,7 +38,6 @@ class Bundle:
     fear_base_rate: float
     annotations: tuple[str, ...] = ()  # per-clip columns that the heads draw on
     networks: dict[str, Weights] = field(default_factory=dict)
-    parameters: dict[str, float] = field(default_factory=dict)
     training_data: dict[str, Any] = field(default_factory=dict)  # by head
     figures: dict[str, Any] = field(default_factory=dict)  # by head
     recipe: dict[str, Any] = field(default_factory=dict)  # how it was built
@@ -75,20 +74,20 @@ class _HeadEntry(Struct, forbid_unknown_fields=True):
     features: tuple[str, ...]
 
 
-class _Description(_Version, forbid_unknown_fields=True):
+class _Description(_Version, forbid_unknown_fields=True, omit_defaults=True):
     name: Annotated[str, Meta(min_length=1, max_length=LONGEST_NAME)]
     sets: tuple[str, ...]
     annotations: tuple[str, ...]
     fear_base_rate: float
-    parameters: dict[str, float]
     training_data: dict[str, Any]
     figures: dict[str, Any]
     heads: dict[str, _HeadEntry]
     arrays_crc32: int
     recipe: dict[str, Any] = {}  # format 1 has none
+    parameters: dict[str, float] = {}  # format 1's alert threshold, which nothing uses
 
 
-_PLAIN = set(_Description.__struct_fields__) - {"format", "heads", "arrays_crc32"}
+_PLAIN = set(_Description.__struct_fields__) - {"format", "heads", "arrays_crc32", "parameters"}
 
 
 def shipped_names() -> list[str]:

@@ -40,15 +40,15 @@ def steady_directions(data: Dataset, x: Array, count: int) -> Array:
         moves = x[copies] - x[originals[copies]]
         nuisance += _ROOM_NUISANCE * (moves.T @ moves) / len(moves)
     recorded = data.where(data.copy == 0)
-    voices = _group_means(x[data.copy == 0], recorded.each("person"))
-    voices -= _group_means(voices, recorded.each("corpus"))
+    voices = group_means(x[data.copy == 0], recorded.each("person"))
+    voices -= group_means(voices, recorded.each("corpus"))
     nuisance += _SPEAKER_NUISANCE * (voices.T @ voices) / len(voices)
     top = [max(x.shape[1] - count, 0), x.shape[1] - 1]
     directions = scipy.linalg.eigh(x.T @ x / len(x), nuisance, subset_by_index=top)[1]
     return directions[:, ::-1].astype(np.float32)
 
 
-def _group_means(x: Array, groups: np.ndarray) -> Array:
+def group_means(x: Array, groups: np.ndarray) -> Array:
     """Each row replaced by the mean of its group."""
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     sums = np.add.reduceat(x[np.argsort(group)], np.cumsum(sizes) - sizes)

@@ -34,7 +34,7 @@ BUNDLE = Bundle(
     sets=("voice24",),
     fear_base_rate=0.05,
     networks={"student": {"block/0": np.arange(6, dtype=np.float16).reshape(2, 3).T}},
-    parameters={"alert": np.float64(2.5)},
+    recipe={"seed": np.int64(2)},
     training_data={"fear": {"corpora": ["mine"]}},
 )
 
@@ -56,7 +56,7 @@ def test_a_bundle_comes_back_as_it_was_saved(folder):
     for task, head in BUNDLE.heads.items():
         assert (loaded.heads[task].probabilities(X) == head.probabilities(X)).all()
     assert loaded.networks["student"]["block/0"].tolist() == [[0, 3], [1, 4], [2, 5]]
-    assert (loaded.name, loaded.sets, loaded.parameters) == ("mine", ("voice24",), {"alert": 2.5})
+    assert (loaded.name, loaded.sets, loaded.recipe) == ("mine", ("voice24",), {"seed": 2})
     assert loaded.training_data == BUNDLE.training_data
     assert {path.name for path in folder.iterdir()} == {ARRAYS, DESCRIPTION}
 

@@ -16,6 +16,7 @@ from models.training import data_folder, deception, extraction
 from models.training.augmentation import copies
 from models.training.augmentation.copies import Augmentation
 from models.training.dataset import Dataset
+from models.training.detectors import voices
 from models.training.networks import gate_scenes
 from models.training.parallel import Work
 from models.training.provenance import code_version
@@ -163,5 +164,23 @@ def _student(build: Build) -> Weights:
     return build.stage("student", inputs, teaching.CORPORA, distil)
 
 
+def _scream(build: Build) -> Weights:
+    from models.training.detectors import scream
+
+    corpora = ("cremad", "cries", "emodb", "home", "noise", "rooms")
+    return build.stage(
+        "scream", scream.VERSION, corpora, partial(scream.train, build.data, build.seed)
+    )
+
+
+def _voices(build: Build) -> Weights:
+    return build.rows_stage("voices", voices.VERSION, voices.train)
+
+
 # How each network is trained. Its result depends only on the networks before it in a recipe.
-NETWORKS: dict[str, Callable[[Build], Weights]] = {"gate": _gate, "student": _student}
+NETWORKS: dict[str, Callable[[Build], Weights]] = {
+    "gate": _gate,
+    "student": _student,
+    "scream": _scream,
+    "voices": _voices,
+}

@@ -18,7 +18,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
 RECIPES = {
     "default": Recipe(
         sets=(*NAMES, "student"),
-        networks=("gate", "student"),
+        networks=("gate", "student", "scream", "voices"),
         copies={"cremad": 3, "emodb": 7, "everyday": 5, "words": 2, "cries": 5},
     ),
     "accurate": Recipe(

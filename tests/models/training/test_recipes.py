@@ -23,7 +23,7 @@ from tests.models.training.conftest import LINES, write_wav
 ACTORS = ["1", "9", "10", "12"]  # the last three are reserved
 RECIPE = replace(
     RECIPES["default"],
-    networks=("gate", "student"),
+    networks=("gate", "student", "voices"),
     copies=dict.fromkeys(RECIPES["default"].copies, 1),
     gate_scenes=12,
     gate_steps=2,
