@@ -10,7 +10,7 @@ import msgspec
 import zmq
 from msgspec.structs import replace
 
-from streamer.errors import NoAnswer, StreamerError
+from streamer.errors import NoAnswer, NotUnderstood, StreamerError
 from streamer.events import MALFORMED, Alert, Event, Status, decode, decode_known
 from streamer.messages import protocol
 from streamer.net.connect import Dialler
@@ -111,12 +111,24 @@ class Client:
             socket.send(_encode(self._fitted(request)))
             if not socket.poll(_ms_until(deadline)):
                 raise NoAnswer(f"the node at {self._dialler.endpoint} did not answer in time.")
-            return protocol.decode_reply(socket.recv(), reply)
+            frame = socket.recv()
+        try:
+            return protocol.decode_reply(frame, reply)
+        except NotUnderstood:
+            if not self._is_older:
+                raise
+            raise StreamerError(
+                "this node runs Quaver 0.1.0, which cannot do that. Upgrade it."
+            ) from None
+
+    @property
+    def _is_older(self) -> bool:
+        """Whether the node runs 0.1.0."""
+        return bool(self._status and not self._status.run_id)
 
     def _fitted(self, request: protocol.Request) -> protocol.Request:
         """Desks are upgraded first, and a node of 0.1.0 refuses a pause or resume with a name."""
-        is_older = self._status and not self._status.run_id
-        if is_older and isinstance(request, protocol.Pause | protocol.Resume):
+        if self._is_older and isinstance(request, protocol.Pause | protocol.Resume):
             return replace(request, by=None)
         return request
 

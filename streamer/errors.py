@@ -20,6 +20,10 @@ class LogInUse(StreamerError):
     """A running node holds the log."""
 
 
+class NotUnderstood(StreamerError):
+    """A node could not read a request."""
+
+
 class NoMicrophone(StreamerError):
     """A microphone is absent, or gives no samples."""
 

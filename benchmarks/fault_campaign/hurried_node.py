@@ -9,13 +9,16 @@ import json
 import threading
 import time
 
+from models.alert_policy import RULES
 from models.room.analyzer import RoomAnalyzer
 from streamer.analysis import dead_signal
 from streamer.cli import main
 from streamer.monitor import source_faults
 from streamer.outputs import output
 from streamer.outputs.mqtt import publisher
+from tests.streamer.listening import ALWAYS
 
+RULES["fear"] = ALWAYS  # so that a missing call is the plumbing's doing
 source_faults.WHOLE_FOR_S = 3
 source_faults.SILENT_S = dead_signal.LONGEST_GATING_S = 2
 output.FAILING_S = publisher.BEAT_S = 3

@@ -9,8 +9,8 @@ from benchmarks.fault_campaign.ward import Record, Ward
 from dsp.units import RATE
 
 CRY_S = len(CRY) / RATE
-CALL_WITHIN_S = 7.0  # of a cry's end; any later would be taken for the next cry's
-FAULT_WITHIN_S = 15.0  # of a cry's end, or of the end of a freeze or a restart that it fell in
+PLACED_WITHIN_S = 4.4  # how far the node's idea of when it heard a cry may be out
+ALERT_WITHIN_S = 15.0  # of a cry's end, or of the end of a freeze or a restart that it fell in
 DELIVERY_WITHIN_S = 30.0
 _DAY_S = 86400
 _OUTPUTS = ("webhook", "mqtt")
@@ -38,22 +38,37 @@ class Verdict:
 
     def _judge_cries(self) -> None:
         for name, room in self._ward.rooms.items():
-            alerts = [alert for alert in self._alerts if alert["source"] == name]
-            calls = [a for a in alerts if a["category"] == "call" and _is_news(a)]
-            delivered = [self._when(call) for call in calls if self._reached_people(call)]
-            faults = self._open_spans([a for a in alerts if a["category"] == "fault"])
+            events = [event for event in self._events.values() if event["source"] == name]
+            faults = self._open_spans([e for e in events if e.get("category") == "fault"])
+            calls = self._delivered_calls(events)
             for cry in room.cries(*self._span):
-                due = cry + CRY_S
-                running = max([due, *(end for start, end in self._halts if start - 1 < due < end)])
-                covered = _overlaps(faults, (cry, running + FAULT_WITHIN_S))
+                over = cry + CRY_S
+                running = max(
+                    [over, *(end for start, end in self._halts if start - 1 < over and cry < end)]
+                )
+                due = running + ALERT_WITHIN_S
+                covered = _overlaps(faults, (cry, due))
                 self.counts["cries"] += 1
-                if any(cry <= at <= due + CALL_WITHIN_S for at in delivered):
+                if any(abs(heard - cry) <= PLACED_WITHIN_S and at <= due for heard, at in calls):
                     self.counts["delivered"] += 1
                     self.counts["delivered, with a fault near"] += covered
                 elif covered:
                     self.counts["covered"] += 1
                 else:
                     self._fail("missed in silence", f"{name} at {cry - self._span[0]:.1f} s")
+
+    def _delivered_calls(self, events: list[Record]) -> list[tuple[float, float]]:
+        """When the utterance behind each began, and when it was raised."""
+        spoken = [event for event in events if event["type"] == "utterance"]
+        calls = []
+        for call in events:
+            if call.get("category") == "call" and _is_news(call) and self._reached_people(call):
+                around = [u for u in spoken if -1 < call["at_s"] - u["start_s"] < CRY_S + 1]
+                if utterance := min(
+                    around, key=lambda u: abs(u["seq"] - call["seq"]), default=None
+                ):
+                    calls.append((self._when(utterance), self._when(call)))
+        return calls
 
     def _judge_events(self) -> None:
         """What the log lost can reach nobody who was behind, but that must have been told."""

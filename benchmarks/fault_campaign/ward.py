@@ -92,7 +92,7 @@ class Ward(ExitStack):
     def ask(self, command: str, *arguments: object) -> Any:
         """The node's answer, or None if it gives none."""
         with suppress(StreamerError):
-            client = Client(self.endpoint, data_dir=self.data_dir, timeout_s=2)
+            client = Client(self.endpoint, data_dir=self.data_dir, timeout_s=5)
             return getattr(client, command)(*arguments)
 
     def _write_settings(self) -> None:
@@ -100,10 +100,9 @@ class Ward(ExitStack):
             f'[[sources]]\nname = "{name}"\n{server.setting}\ncalls = ["fear"]\n'
             for name, server in self.inputs.items()
         )
-        # At these odds each cry is a call, so a missing call is the plumbing's doing.
         (self.home / "node.toml").write_text(
             f'node = "{self.name}"\ndata_dir = "data"\npublish = "{self.endpoint}"\n'
-            f'retention_days = 30\n[model]\nname = "{FIXED_MODEL}"\nfear_base_rate = 0.999999\n'
+            f'retention_days = 30\n[model]\nname = "{FIXED_MODEL}"\n'
             f'[webhook]\nurl = "http://{self.webhook.host}/"\n'
             f'[mqtt]\nurl = "{self.broker.guarded_url}"\ndiscovery = false\n{rooms}'
         )

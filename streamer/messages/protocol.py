@@ -6,7 +6,7 @@ from typing import Annotated, Generic, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from streamer.errors import NotAllowed, StreamerError
+from streamer.errors import NotAllowed, NotUnderstood, StreamerError
 from streamer.events import MALFORMED, OUTCOMES, Alert, Seq, Status, Time
 from streamer.names import suggest
 
@@ -142,4 +142,5 @@ def decode_reply(frame: bytes, kind: type[Reply]) -> Reply:
         refusal = msgspec.json.decode(frame, type=Refusal)
     except MALFORMED as error:
         raise StreamerError(f"the node's reply makes no sense: {error}") from None
-    raise (NotAllowed if refusal.code == "not_allowed" else StreamerError)(refusal.error)
+    kinds = {"not_allowed": NotAllowed, "malformed": NotUnderstood}
+    raise kinds.get(refusal.code, StreamerError)(refusal.error)

@@ -23,6 +23,7 @@ from streamer.settings.source import Sensitivity
 
 STARTING = "it is starting."  # the detail of a source of which nothing is known yet
 _NOTE_RUN_S = 60
+_EPISODE_S = 30
 
 Numbered = TypeVar("Numbered", Utterance, Status, Alert)
 
@@ -51,7 +52,7 @@ class Sequencer:
         }
         self._states: dict[str, State] = {}
         self._actions: dict[str, dict[str, Any]] = {}  # that a listener has yet to carry out
-        self._utterance_seqs: dict[str, int] = {}
+        self._spoken: dict[str, Utterance] = {}  # the latest from a person in each room
         self._last_run = journal.recall("last run", _LastRun)
         self._run_note_due = 0.0
         self._pauses = Pauses(journal, self.rooms, settings.timezone)
@@ -66,10 +67,14 @@ class Sequencer:
                 self.alerts.clear(alert)
 
     def add_utterance(self, utterance: Utterance) -> None:
-        self._utterance_seqs[utterance.source] = self._emit(utterance).seq
+        utterance = self._emit(utterance)
+        if utterance.origin != "loudspeaker":
+            self._spoken[utterance.source] = utterance
 
     def call(self, source: str, reason: str, at_s: float) -> None:
-        seq = self._utterance_seqs.get(source) if reason_of(reason).links_utterance else None
+        # A call may come before its first utterance has ended, and older talk is no part of it.
+        spoken = self._spoken.get(source) if reason_of(reason).links_utterance else None
+        seq = spoken.seq if spoken and at_s - spoken.end_s <= _EPISODE_S else None
         at_s = round(float(at_s), 2)
         alert = self.alerts.raise_or_join(source, reason, at_s=at_s, utterance_seq=seq)
         self.answers.calls_of_this_run.append(alert.id)
@@ -131,7 +136,7 @@ class Sequencer:
             room.sensitivity = room.settings.sensitivity
         else:
             forget_pause(self._journal, source)
-        self._utterance_seqs.pop(source, None)
+        self._spoken.pop(source, None)
         self._journal.forget(source)
 
     def tick(self) -> None:

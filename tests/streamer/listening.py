@@ -1,9 +1,13 @@
 """A whole node in this process, with its real sources and analyzers."""
 
+from models.alert_policy import Rule
 from streamer import subscribe
 from streamer.node import Node
 from streamer.settings import Settings
 from tests.streamer.rig import until
+
+# In place of fear's rule, it makes a call of all speech, whatever the model and its tuning.
+ALWAYS = Rule(threshold=-1e9, step=0)
 
 
 def node_of(folder, *sources, fast=False, **more):

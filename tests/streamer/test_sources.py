@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from dsp.units import RATE
+from models.alert_policy import RULES
 from models.analyzer import analyze_file
 from models.baseline import enroll
 from models.extractor import measure_file
@@ -22,7 +23,7 @@ from streamer.sources import media, pump
 from streamer.sources.ring import Ring
 from tests.fixed import fixed_model
 from tests.recordings import DEMO, DEMO_LINES, demo_line, write_audio
-from tests.streamer.listening import follow, node_of, play, spoken, states
+from tests.streamer.listening import ALWAYS, follow, node_of, play, spoken, states
 from tests.streamer.rig import eventually, expect, quaver, until
 from tests.streamer.streams import StreamServer, pcm, wav_header
 
@@ -51,18 +52,20 @@ def test_a_file_plays_in_real_time_and_time_is_when_the_speech_began(folder, cli
     assert (event.time - began).total_seconds() == pytest.approx(event.start_s, abs=0.8)
 
 
-def test_fear_raises_one_alert_and_deception_can_be_switched_off(folder):
-    model = ModelSettings(fear_base_rate=0.999999, deception=False)
+def test_fear_raises_one_alert_and_deception_can_be_switched_off(folder, monkeypatch):
+    monkeypatch.setitem(RULES, "fear", ALWAYS)
+    model = ModelSettings(deception=False)
     events = play(folder, SourceSettings(name="a", file=DEMO), model=model)
     alerts = [event for event in events if event.type == "alert"]
     assert len({(alert.id, alert.reason) for alert in alerts}) == 1
-    assert alerts[0].utterance_seq in [event.seq for event in spoken(events)]
+    assert alerts[-1].utterance_seq in [event.seq for event in spoken(events)]
     assert {(event.deception, event.fused) for event in spoken(events)} == {(None, None)}
 
 
-def test_deception_never_alerts(folder):
-    model = ModelSettings(fear_base_rate=1e-12, deception_base_rate=0.999999)
-    events = play(folder, SourceSettings(name="a", file=DEMO), model=model)
+def test_deception_never_alerts(folder, tmp_path):
+    write_audio(calm := tmp_path / "calm.wav", np.concatenate([*map(demo_line, range(3))]))
+    model = ModelSettings(deception_base_rate=0.999999)
+    events = play(folder, SourceSettings(name="a", file=calm), model=model)
     assert any(event.deception.detected for event in spoken(events))
     assert "alert" not in {event.type for event in events}
 

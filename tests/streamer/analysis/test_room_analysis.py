@@ -1,24 +1,25 @@
 """What steers a room's analyzer, and what becomes of its results, in a real node."""
 
+import json
+
 import numpy as np
 import pytest
 
 from dsp.decoder import read_audio
 from dsp.units import RATE
+from models.alert_policy import RULES
 from models.room.analyzer import Call, Heard, RoomAnalyzer
-from models.room.memory import RoomMemory
 from streamer.analysis import memory_file
 from streamer.analysis.room_analysis import RoomAnalysis
 from streamer.datadir import memory_path, write_private
 from streamer.monitor.source_state import SourceState
-from streamer.settings import ModelSettings
 from streamer.settings.source import SourceSettings
 from tests.fixed import fixed_model
 from tests.recordings import DEMO, demo_line, write_audio
-from tests.streamer.listening import alerts, follow, node_of, play, spoken
+from tests.streamer.listening import ALWAYS, alerts, follow, node_of, play, spoken
 from tests.streamer.rig import eventually, expect
 
-BLANK = RoomMemory().to_bytes()
+BLANK = RoomAnalyzer(fixed_model()).memory.to_bytes()
 
 
 def analysis_of(folder):
@@ -32,25 +33,24 @@ def talk(analysis):
     return analysis.analyzer.memory.to_bytes()
 
 
-def test_a_fast_file_publishes_all_that_the_analyzer_finds(folder, tmp_path):
+def test_a_fast_file_publishes_all_that_the_analyzer_finds(folder, tmp_path, monkeypatch):
+    monkeypatch.setitem(RULES, "fear", ALWAYS)
     write_audio(path := tmp_path / "long.wav", np.pad(read_audio(DEMO), 5 * RATE), repeats=5)
-    analyzer = RoomAnalyzer(fixed_model(fear_base_rate=0.99))
+    analyzer = RoomAnalyzer(fixed_model())
     analyzer.start(RATE, 1, 0)
     found = analyzer.feed(read_audio(path)) + analyzer.flush()
-    source, model = SourceSettings(name="a", file=path), ModelSettings(fear_base_rate=0.99)
-    events = play(folder, source, model=model)
+    events = play(folder, SourceSettings(name="a", file=path))
     calls = [(e.reason, e.at_s) for e in events if e.type == "alert" and e.cause != "reminder"]
-    wanted = [each for each in found if isinstance(each, Call)]
-    assert calls == [(reason, pytest.approx(at_s, abs=0.5)) for reason, at_s in wanted]
-    assert len(calls) > 4
+    assert calls == [each for each in found if isinstance(each, Call)] and len(calls) >= 40
     assert [(e.start_s, e.origin) for e in spoken(events)] == [
         (each.reading.start_s, each.origin) for each in found if isinstance(each, Heard)
     ]
 
 
-def test_a_kind_of_call_can_be_switched_off(folder):
+def test_a_kind_of_call_can_be_switched_off(folder, monkeypatch):
+    monkeypatch.setitem(RULES, "fear", ALWAYS)
     source = SourceSettings(name="a", file=DEMO, calls=("scream",))
-    assert "fear" not in alerts(play(folder, source, model=ModelSettings(fear_base_rate=0.99)))
+    assert "fear" not in alerts(play(folder, source))
 
 
 def test_many_fast_files_raise_no_fault_however_long_they_wait(folder, tmp_path, monkeypatch):
@@ -83,7 +83,8 @@ def test_the_memory_is_private_and_survives_a_restart(folder):
     talk(first)
     learned = talk(first)
     first.close()
-    assert analysis_of(folder).analyzer.memory.to_bytes() == learned != BLANK
+    assert json.loads(analysis_of(folder).analyzer.memory.to_bytes()) == json.loads(learned)
+    assert learned != BLANK
     assert not memory_path(folder, "a").stat().st_mode & 0o077
 
 

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from streamer.errors import StreamerError
 from streamer.events import NODE_ITSELF
@@ -73,6 +74,15 @@ def ward(folder, monkeypatch):
 
 def states(alerts):
     return [(alert.reason, alert.state) for alert in alerts]
+
+
+@pytest.mark.parametrize(
+    ("origin", "after_s", "linked"), [("room", 5, 1), ("room", 600, None), ("loudspeaker", 5, None)]
+)
+def test_a_call_links_only_what_a_person_has_just_said(ward, origin, after_s, linked):
+    ward.sequencer.add_utterance(said := replace(utterance(), origin=origin))
+    ward.sequencer.call("a", "fear", said.end_s + after_s)
+    assert [alert.utterance_seq for alert in ward.wait()] == [linked]
 
 
 @pytest.mark.parametrize("reason", CALLS)
