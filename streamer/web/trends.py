@@ -1,6 +1,7 @@
 """Days and weeks: the well-being report's figures, as pages and as CSV."""
 
 import asyncio
+from datetime import timedelta
 from itertools import chain
 from typing import Annotated
 
@@ -21,6 +22,7 @@ from streamer.wellbeing.room_summary import (
 )
 
 LISTED_DAYS = 28
+RETIRED = timedelta(weeks=2)  # after which a room that has left its node's settings is not listed
 PERIODS = {2: "2 weeks", 12: "12 weeks", 52: "Year"}
 REPORT_POLICY = "default-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
@@ -47,7 +49,8 @@ class _Trends:
         """A room at a time, since the years of a whole ward would not fit in one reply."""
         period, names = self.period, dict(node.watch.display_names)
         if self.query.source is None:
-            sources = {*names, *(day.source for day in node.client.days(None, period.first))}
+            lately = node.client.days(None, period.last - RETIRED)
+            sources = {*names, *(day.source for day in lately)}
         else:
             sources = {self.query.source}
         days = chain(*map(node.client.days, sources))
