@@ -22,7 +22,7 @@ _SHORTEST, _LONGEST = COARSE_RATE // MAX_HZ, COARSE_RATE // MIN_HZ
 LAGS = _LONGEST + 2
 _COARSE_LEAD = _COARSE_WINDOW // 2 + 16  # centres the compared stretches for a 125 Hz voice
 _WEAKEST = 0.2  # CAND_TR
-_SILENCE = np.float32(1e-9)  # -110 dB in a window: below the last bit of 16-bit sound
+_SILENCE = np.float32(1e-13)  # far below 16-bit sound, so that a quiet recording is tracked alike
 
 # Multiples of a period correlate as well as the period itself, so shorter lags rank first.
 _PREFERENCE = (1 - 0.04 * np.log2(np.arange(1, LAGS + 1))).astype(np.float32)
