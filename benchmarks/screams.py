@@ -3,37 +3,49 @@
     python -m benchmarks.screams --data ../shared/data
 
 Half of the screams and household sounds steered its design; --last-look takes the other half.
-Intervals are 95%. Recall's resample the clips. Those of false alerts are Poisson, and too narrow,
+Intervals are 95%. Recall's resample the clips. Those of false alerts an hour are Poisson, and too narrow,
 since each household sound is played several times.
 """
 
 import argparse
+import math
 import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.stats import chi2
+from scipy.stats import binomtest, chi2
 
 from benchmarks.bedroom.acoustics import Bedroom
 from benchmarks.bedroom.cast import Cast, sound
 from benchmarks.bedroom.timeline import TALK_DB, Scene, Timeline, trimmed
 from dsp.units import FRAME_S, RATE, Samples
+from models.alert_policy import SENSITIVITIES
 from models.detectors.interface import Context
 from models.detectors.scream import ScreamDetector
 from models.model import load_model
 from models.training.metrics import estimate, share
 from models.utterances import UtteranceFinder
 
-SENSITIVITIES = {"low": 1.0, "normal": 0.0, "high": -1.0}
 IN_TIME_S, ONE_ALERT_S = 2.5, 60
 ROOMS, PLAYS = 30, 3
 TALKED, UNTALKED = Context(TALK_DB), Context(None)
 
 Weights = dict[str, np.ndarray]
 Found = list[tuple[float, float]]  # when each report came, and its evidence
+
+
+class Play(NamedTuple):
+    clip: Path
+    start_s: float
+    found: Found
+
+    def delay_s(self, threshold: float) -> float:
+        times = (at_s for at_s, evidence in self.found if evidence >= threshold)
+        return min(times, default=math.inf) - self.start_s
 
 
 def listen(samples: Samples, weights: Weights, *contexts: Context) -> list[Found]:
@@ -50,20 +62,22 @@ def listen(samples: Samples, weights: Weights, *contexts: Context) -> list[Found
     return found
 
 
-def show_recall(name: str, plays: list[tuple[Path, float, Found]]) -> None:
-    """Each play is a clip, when it began, and what was reported."""
-    clips, figures = np.array([str(path) for path, _, _ in plays]), []
+def show_recall(name: str, plays: list[Play]) -> None:
+    clips, figures = np.array([str(play.clip) for play in plays]), []
     for threshold in SENSITIVITIES.values():
-        delays = np.array(
-            [
-                min((at_s for at_s, evidence in found if evidence >= threshold), default=np.inf)
-                - start_s
-                for _, start_s, found in plays
-            ]
-        )
+        delays = np.array([play.delay_s(threshold) for play in plays])
         caught = delays <= IN_TIME_S
         recall = estimate(partial(share, caught, np.ones_like(caught)), clips)
         figures.append(f"{recall:.0%}, {np.median(delays[caught]):.1f} s")
+    show(name, figures)
+
+
+def show_mistakes(name: str, plays: list[Play]) -> None:
+    figures = []
+    for threshold in SENSITIVITIES.values():
+        count = sum(play.delay_s(threshold) < math.inf for play in plays)
+        interval = binomtest(count, len(plays)).proportion_ci()
+        figures.append(f"{count} of {len(plays)} ({interval.low:.1%} to {interval.high:.1%})")
     show(name, figures)
 
 
@@ -79,7 +93,7 @@ def show_false_alerts(name: str, scenes: list[tuple[float, Found]]) -> None:
 
 
 def show(name: str, figures: list[str]) -> None:
-    print(f"{name:<56}", *(f"{figure:<26}" for figure in figures), flush=True)
+    print(f"{name:<56}", *(f"{figure:<30}" for figure in figures), flush=True)
 
 
 def unbroken(
@@ -94,21 +108,28 @@ def unbroken(
         yield timeline.scene([])
 
 
-def measure_recall(cast: Cast, weights: Weights, random: Generator, rooms: list[Samples]) -> None:
+def measure_single_sounds(
+    cast: Cast, weights: Weights, random: Generator, rooms: list[Samples], household: list[Path]
+) -> None:
+    def play(paths: list[Path], above_db: float, context: Context) -> Iterator[Play]:
+        """Each in a quiet room, after three calm sentences if there has been talk."""
+        for path in paths:
+            timeline, room = Timeline(random), rooms[random.integers(ROOMS)]
+            if context is TALKED:
+                timeline.speak(cast.actors[random.integers(len(cast.actors))].calm[:3], room)
+            timeline.now_s += random.uniform(2, 3)
+            span = timeline.play(trimmed(path)[: 5 * RATE], room, above_db)
+            yield Play(path, span.start_s, *listen(timeline.scene([]).samples, weights, context))
+
     show("Screams caught within 2.5 s, and the median delay", list(SENSITIVITIES))
-    for above_db in (16, 12):
-        talked, untalked = [], []
-        for path in cast.screams * PLAYS:
-            timeline = Timeline(random)
-            timeline.now_s = random.uniform(3, 4)
-            span = timeline.play(trimmed(path)[: 3 * RATE], rooms[random.integers(ROOMS)], above_db)
-            found = listen(timeline.scene([]).samples, weights, TALKED, UNTALKED)
-            talked.append((path, span.start_s, found[0]))
-            untalked.append((path, span.start_s, found[1]))
-        show_recall(f"  {above_db} dB above the room's talk", talked)
-    show_recall("  in a room where nobody has talked", untalked)
-    alone = [(path, 0.0, listen(trimmed(path), weights, UNTALKED)[0]) for path in cast.screams]
+    show_recall("  16 dB above the talk before them", [*play(cast.screams * PLAYS, 16, TALKED)])
+    show_recall("  12 dB above it", [*play(cast.screams * PLAYS, 12, TALKED)])
+    show_recall("  where nobody has talked", [*play(cast.screams * PLAYS, 16, UNTALKED)])
+    alone = [Play(path, 0, *listen(trimmed(path), weights, UNTALKED)) for path in cast.screams]
     show_recall("  the clip alone", alone)
+    show("Single household sounds that alert", list(SENSITIVITIES))
+    show_mistakes("  16 dB above the talk before them", [*play(household, 16, TALKED)])
+    show_mistakes("  where nobody has talked", [*play(household, 0, UNTALKED)])
 
 
 def measure_false_alerts(
@@ -144,7 +165,7 @@ def measure(data: Path, weights: Weights, *, last_look: bool) -> None:
         for path in cast.household
         if zlib.crc32(path.stem.rsplit("-", 1)[0].encode()) % 2 == last_look
     ]
-    measure_recall(cast, weights, random, rooms)
+    measure_single_sounds(cast, weights, random, rooms, household)
     measure_false_alerts(cast, weights, random, rooms, household)
 
 

@@ -23,7 +23,7 @@ _TALK_OVER_FLOOR_DB = 10.0
 _RECENT_TICKS, _BUSY_SHARE, _PEAKS_OVER_TALK_DB = 240, 0.25, 6.0
 _ODDS_PER_DB = 0.8
 
-_THRESHOLD = 2.0  # the network's log-odds at which a scream of typical loudness alerts
+_THRESHOLD = 1.5  # the network's log-odds at which a scream of typical loudness alerts
 _FAINTEST, _SURE = -2.0, 1.0  # evidence that no sensitivity heeds, and that every one does
 
 
