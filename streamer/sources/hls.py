@@ -8,6 +8,7 @@ import base64
 import io
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import av
 import m3u8
@@ -19,6 +20,7 @@ from streamer.sources.certificates import authorities, explain_refusal
 from streamer.sources.sound import Bookmark
 
 _LARGEST_BYTES = 64 * 2**20
+_LONGEST_SEGMENT_S = 30  # a dead stream takes longer than a segment to notice
 _POLLS = 6  # in a segment's length
 _OVERDUE = 3  # segments
 
@@ -36,6 +38,8 @@ class Segments(io.RawIOBase):
             playlist = self._playlist()
         self.segment_s = float(playlist.target_duration or 1)
         self.recorded: bool = playlist.is_endlist
+        if not (self.recorded or 0 < self.segment_s <= _LONGEST_SEGMENT_S):
+            raise self._unreadable(f"live segments may last at most {_LONGEST_SEGMENT_S} s")
         self.missed_s = self._resume(playlist)
         self._contents, self._content = self._follow(playlist), io.BytesIO()
 
@@ -45,6 +49,8 @@ class Segments(io.RawIOBase):
                 self._content = io.BytesIO(next(self._contents))
         except StreamerError as error:  # it must not be raised through FFmpeg
             self.failure = error
+        except (av.FFmpegError, ValueError):
+            self.failure = self._unreadable("a segment's key or range is wrong")
         except StopIteration:
             pass
         return data
@@ -74,7 +80,7 @@ class Segments(io.RawIOBase):
                 if number < self._bookmark.segment:
                     continue
                 if number > self._bookmark.segment or (begun and segment.discontinuity):
-                    raise StreamerError(f"{host_of(self._url)} has a break in its playlist.")
+                    raise self._unreadable("its playlist has a break")
                 if not begun and (header := segment.init_section):
                     yield self._get(header.absolute_uri, _byte_range([header]))[0]
                 part = _byte_range(segments[: number - first + 1])
@@ -86,21 +92,26 @@ class Segments(io.RawIOBase):
             if playlist.is_endlist:
                 return
             if time.monotonic() > fresh + _OVERDUE * self.segment_s:
-                raise StreamerError(f"{host_of(self._url)} adds nothing to its playlist.")
+                raise self._unreadable("its playlist has stopped growing")
             time.sleep(self.segment_s / _POLLS)
             playlist = self._playlist()
 
     def _playlist(self) -> m3u8.M3U8:
         content, url = self._get(self._url)
-        if not content.lstrip(b"\xef\xbb\xbf").startswith(b"#EXTM3U"):
-            raise StreamerError(f"cannot read {host_of(self._url)}: it is no HLS playlist.")
-        return m3u8.loads(content.decode("utf-8-sig", "replace"), url)
+        text = content.decode("utf-8-sig", "replace")
+        with suppress(ValueError, LookupError, TypeError):
+            if text.startswith("#EXTM3U"):
+                return m3u8.loads(text, url)
+        raise self._unreadable("it is no HLS playlist")
+
+    def _unreadable(self, cause: str) -> StreamerError:
+        return StreamerError(f"cannot read {host_of(self._url)}: {cause}.")
 
     def _key(self, segment: m3u8.Segment, number: int) -> dict[str, str] | None:
         if not (key := segment.key) or key.method == "NONE":
             return None
         if key.method != "AES-128":
-            raise StreamerError(f"cannot read {host_of(self._url)}: it is not plain or AES-128.")
+            raise self._unreadable("of encrypted HLS, only AES-128 is read")
         vector = int(key.iv, 16) if key.iv else number
         return {"key": self._get(key.absolute_uri)[0].hex(), "iv": f"{vector:032x}"}
 

@@ -59,6 +59,22 @@ def test_the_certificate_of_each_segments_host_is_checked(tls):
             connect(server.url)
 
 
+@pytest.mark.parametrize(
+    ("playlist", "cause"),
+    [
+        ("<html>", "no HLS playlist"),
+        ("#EXTM3U\n#EXT-X-TARGETDURATION:soon", "no HLS playlist"),
+        ("#EXTM3U\n#EXT-X-TARGETDURATION:3600", "at most 30 s"),
+        ('#EXTM3U\n#EXT-X-KEY:METHOD=SAMPLE-AES,URI="k"\n#EXTINF:1,\n0.ts', "only AES-128"),
+        ('#EXTM3U\n#EXT-X-KEY:METHOD=AES-128,URI="1.ts"\n#EXTINF:1,\n0.ts', "key"),
+    ],
+)
+def test_a_playlist_that_cannot_be_followed_is_refused_with_its_cause(playlist, cause):
+    with HlsServer(demo_line(4), 1) as server, pytest.raises(StreamerError, match=cause):
+        server.playlist = playlist.encode
+        connect(server.url)
+
+
 def test_each_segment_is_heard_once_across_reconnections():
     """Segment n is a tone of 300 + 100 n Hz."""
     length, heard, bookmark = 14 * 1152, [], Bookmark()
