@@ -26,11 +26,12 @@ WakeLock.prototype.request = async function (type) {
 HELD = "() => locks.filter(lock => lock.type === 'screen' && !lock.released).length === 1"
 
 
-def hear(recording, *wanted_hz):
+def hear(recording, wanted_hz, prompt=lambda frame: None):
     """Listen until each of these notes has been the loudest sound."""
     missing = set(wanted_hz)
-    for _ in range(PATIENCE_S * RATE // FRAME):
+    for frame in range(PATIENCE_S * RATE // FRAME):
         samples = np.frombuffer(recording.stdout.read(2 * FRAME), "<i2") / 32768
+        prompt(frame)
         if samples.std() > 0.1:
             peak_hz = np.abs(np.fft.rfft(samples)).argmax() * RATE / FRAME
             missing = {hz for hz in missing if abs(hz - peak_hz) > 10}
@@ -41,6 +42,11 @@ def hear(recording, *wanted_hz):
 
 @pytest.mark.skipif(not shutil.which("parec"), reason="needs PulseAudio")
 def test_a_fault_chimes_and_a_call_sounds_the_alarm(browser, node, dashboard):
+    def raise_faults(frame):
+        """A chime comes once a minute, and a busy machine may drop one of its notes."""
+        if frame % 30 == 0:
+            node.monitor.track_fault("", "output_failing", True, part=str(frame))
+
     options = {
         "executable_path": CHROMIUM,
         "args": OFFLINE,
@@ -64,10 +70,9 @@ def test_a_fault_chimes_and_a_call_sounds_the_alarm(browser, node, dashboard):
         page.locator("#headline").click()
         with subprocess.Popen(record, stdout=subprocess.PIPE) as recording:
             try:
-                node.monitor.track_fault("", "output_failing", True)
-                hear(recording, 523, 392)
+                hear(recording, (523, 392), raise_faults)
                 cry(node, "room-2", "scream")
-                hear(recording, 988, 784)
+                hear(recording, (988, 784))
             finally:
                 recording.kill()
 

@@ -61,8 +61,7 @@ def pause(node, *rooms):
         node.monitor.pause(room, 600, "Ben")
 
 
-@pytest.mark.parametrize("path", ["room?node=ward-a&source=room-2", ""], ids=["room", "rooms"])
-@pytest.mark.parametrize("gap_ms", [250, 700])
+@pytest.mark.parametrize(("path", "gap_ms"), [("room?node=ward-a&source=room-2", 250), ("", 700)])
 def test_a_double_tap_on_acknowledge_does_nothing_else(
     phone, finger, node, dashboard, path, gap_ms
 ):

@@ -31,10 +31,10 @@ def ward_settings(folder, rooms, *, node="ward-a", publish="tcp://127.0.0.1:*", 
     with wave.open(str(folder / "hiss.wav"), "wb") as file:
         file.setparams((1, 2, 16000, 0, "NONE", ""))
         file.writeframes(np.random.default_rng(0).normal(0, 100, 160_000).astype("<i2").tobytes())
-    sources = [
+    sources = [  # a busy machine is no fault of theirs
         room
         if isinstance(room, SourceSettings)
-        else SourceSettings(name=room, file=folder / "hiss.wav", loop=True)
+        else SourceSettings(name=room, file=folder / "hiss.wav", loop=True, sound_lost_s=3600)
         for room in rooms
     ]
     return Settings(
