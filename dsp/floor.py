@@ -2,45 +2,49 @@
 
 import numpy as np
 
-from dsp.jit import kernel
-from dsp.units import Samples
+from dsp.jit import inline
+from dsp.records import Record, floats, layout
 
 _SMOOTHING = np.float32(0.3)
 _SPANS, _SPAN_FRAMES = 6, 30
-_UNKNOWN = 1e9
+_UNKNOWN = np.float32(1e9)
 
 
-class NoiseFloor:
-    def __init__(self, bands: int) -> None:
-        # One row for each span's minimum, then the older spans' minimum and the smoothed level.
-        self._state = np.full((_SPANS + 2, bands), _UNKNOWN, np.float32)
-        self._frames = 0
-
-    def feed(self, levels_db: Samples) -> Samples:
-        """Take levels of shape (frames, bands); return the floor under each."""
-        floors_db = np.empty_like(levels_db)
-        _track(levels_db, self._frames, self._state, floors_db)
-        self._frames += len(levels_db)
-        return floors_db
+def floor_layout(bands: int) -> np.dtype:
+    return layout(
+        level_db=floats(bands),  # the caller's, for each frame
+        floor_db=floats(bands),
+        smooth_db=floats(bands),
+        lowest_db=floats(_SPANS, bands),  # in each of the last spans
+        frames=np.int64,
+    )
 
 
-@kernel
-def _track(levels: Samples, first_frame: int, state: Samples, floors: Samples) -> None:
-    older, smooth = state[_SPANS], state[_SPANS + 1]
-    for frame in range(len(levels)):
-        span, position = divmod(first_frame + frame, _SPAN_FRAMES)
-        current, level, floor = state[span % _SPANS], levels[frame], floors[frame]
+@inline
+def follow_floor(state: Record) -> None:
+    """Take one frame's `level_db`, and set the `floor_db` under it."""
+    span, position = state.frames // _SPAN_FRAMES, state.frames % _SPAN_FRAMES
+    level, smooth, lowest, floor = state.level_db, state.smooth_db, state.lowest_db, state.floor_db
+    current = span % _SPANS
+    if state.frames <= 3:  # the stream's first windows are half empty, so they set no minimum
+        for band in range(len(level)):
+            floor[band] = smooth[band] = lowest[current, band] = level[band]
+    else:
         if position == 0:
             for band in range(len(level)):
-                current[band] = older[band] = _UNKNOWN
-                for other in range(_SPANS):
-                    older[band] = min(older[band], state[other, band])
-        # The stream's first windows are half empty, so they set no minimum.
-        settled = first_frame + frame > 3
+                floor[band] = lowest[current, band] = _UNKNOWN
+                for other in range(min(span, _SPANS)):
+                    floor[band] = min(floor[band], lowest[other, band])
         for band in range(len(level)):
-            if settled:
-                smooth[band] += _SMOOTHING * (level[band] - smooth[band])
-            else:
-                smooth[band] = current[band] = level[band]
-            current[band] = min(current[band], smooth[band])
-            floor[band] = min(current[band], older[band])
+            smooth[band] += _SMOOTHING * (level[band] - smooth[band])
+            lowest[current, band] = min(lowest[current, band], smooth[band])
+            floor[band] = min(floor[band], smooth[band])
+    state.frames += 1
+
+
+@inline
+def floor_under(state: Record, level_db: np.float32) -> np.float32:
+    """`follow_floor`, for a single band."""
+    state.level_db[0] = level_db
+    follow_floor(state)
+    return state.floor_db[0]

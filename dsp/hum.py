@@ -1,46 +1,73 @@
-"""A high-pass filter with its zeros on 0, 50 and 60 Hz: it removes offsets and mains hum."""
+"""A high-pass filter with its zeros on 0, 50 and 60 Hz: it removes offsets and mains hum.
+
+Sample by sample, each output would wait for the last. So the filter is split into one decaying
+mode for each pole, and a matrix takes a block of samples, and the modes, to the next of each.
+"""
 
 from functools import partial
 
 import numpy as np
 
-from dsp.jit import kernel
-from dsp.units import RATE, Samples, Vector
+from dsp.jit import inline, kernel
+from dsp.lanes import LANES, Lanes, absolute, load, spread, store, where_less
+from dsp.records import Record, floats, layout, new_record
+from dsp.units import HOP, RATE, Floats, Samples
+
+_ZEROS_HZ = np.array([50, -50, 60, -60])  # and 0, since the filter runs on differences
+_POLES_HZ, _BANDWIDTHS_HZ = np.array([0, 45, 62, -45, -62]), np.array([60, 60, 30, 60, 30])
+_BLOCK, _MODES = 16, 6  # the real and imaginary parts of the first three poles' modes
+_WIDTH = _BLOCK + LANES
+_TINY = 1e-12  # far below 24-bit audio; keeps later stages out of slow subnormal numbers
 
 
-def _pair(hz: float, bandwidth_hz: float) -> tuple[float, float]:
-    """The coefficients of z^-1 and z^-2 for a conjugate pair of roots."""
-    radius = np.exp(-np.pi * bandwidth_hz / RATE)
-    return float(-2 * radius * np.cos(2 * np.pi * hz / RATE)), float(radius**2)
+def _block_matrix() -> Floats:
+    """A row for each difference and each mode: what it adds to the outputs and the next modes."""
+    zeros = np.exp(2j * np.pi * _ZEROS_HZ / RATE)
+    poles = np.exp(np.pi * (2j * _POLES_HZ - _BANDWIDTHS_HZ) / RATE)
+    residues = [np.prod(pole - zeros) / np.prod(pole - poles[poles != pole]) for pole in poles[:3]]
+    weights = np.array(residues) * [1, 2, 2]  # a conjugate pole adds as much again
+    inputs = np.eye(_BLOCK + _MODES)
+    modes = inputs[:, _BLOCK:].copy().view(complex)
+    matrix = np.zeros((len(inputs), _WIDTH), np.float32)
+    for i in range(_BLOCK):
+        modes = modes * poles[:3] + inputs[:, i, None]
+        matrix[:, i] = (modes * weights).sum(axis=1).real
+    matrix[:, _BLOCK : _BLOCK + _MODES] = modes.view(float)
+    return matrix
 
 
-_OFFSET_POLE = float(np.exp(-2 * np.pi * 30 / RATE))
-_ZERO_50, _ZERO_60 = _pair(50, 0)[0], _pair(60, 0)[0]
-_POLES_50, _POLES_60 = _pair(45, 60), _pair(62, 30)
-_TINY = 1e-12  # far below 24-bit audio; keeps the filter out of slow subnormal numbers
+_MATRIX = _block_matrix()
+_STATE = layout(results=floats(_WIDTH), steps=floats(HOP), last=np.float32, started=bool)
 
 
 class HumFilter:
     def __init__(self) -> None:
-        self._state = np.full(6, np.nan)
+        self._state = new_record(_STATE)
 
-    def feed(self, samples: Samples) -> Samples:
-        """Filter the next samples in place."""
-        if len(samples) and np.isnan(self._state[0]):
-            self._state[:] = samples[0], 0, 0, 0, 0, 0  # an offset is not a step
-        _filter(samples, self._state)
-        return samples
+    def feed(self, hops: Samples) -> Samples:
+        """Filter the next whole hops in place."""
+        _filter(hops, self._state)
+        return hops
 
 
-@partial(kernel, reorder=False)  # written so that each recursion waits on one multiply-add
-def _filter(samples: Samples, state: Vector) -> None:
-    last, level, a1, a2, b1, b2 = state[0], state[1], state[2], state[3], state[4], state[5]
-    for i in range(len(samples)):
-        level = _OFFSET_POLE * level + (samples[i] - last + _TINY * 1e-6)
-        last = np.float64(samples[i])
-        a = (level - _POLES_50[1] * a2) - _POLES_50[0] * a1
-        b = ((a2 + _ZERO_50 * a1) + a - _POLES_60[1] * b2) - _POLES_60[0] * b1
-        clean = b + _ZERO_60 * b1 + b2
-        a1, a2, b1, b2 = a, a1, b, b1
-        samples[i] = clean if abs(clean) > _TINY else 0
-    state[0], state[1], state[2], state[3], state[4], state[5] = last, level, a1, a2, b1, b2
+@kernel
+def _filter(samples: Samples, state: Record) -> None:
+    steps, results = state.steps, state.results
+    for hop in range(0, len(samples), HOP):
+        steps[0] = samples[hop] - state.last if state.started else 0  # an offset is not a step
+        for i in range(1, HOP):
+            steps[i] = samples[np.uint64(hop + i)] - samples[np.uint64(hop + i - 1)]
+        state.last, state.started = samples[hop + HOP - 1], True
+        for start in range(0, HOP, _BLOCK):
+            fresh = _product(steps, start, 0, _BLOCK)
+            sums = fresh + _product(results, _BLOCK, _BLOCK, _MODES)
+            store(results, 0, where_less(absolute(sums), _TINY, 0, sums))
+            store(samples, hop + start, load(results, 0, _BLOCK))
+
+
+@partial(inline, reorder=False)  # so that only the last few sums wait for the block before
+def _product(values: Floats, start: int, first_row: int, rows: int) -> Lanes:
+    sums = spread(0, _WIDTH)
+    for i in range(rows):
+        sums += values[np.uint64(start + i)] * load(_MATRIX, (first_row + i) * _WIDTH, _WIDTH)
+    return sums

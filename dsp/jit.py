@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,13 +13,14 @@ from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# numba watches only a kernel's own file, but kernels inline their neighbours' code and constants.
-_SOURCES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-).hexdigest()
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}  # NaN and infinity keep their meaning
 _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": False}
-_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True}
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py"))))).hexdigest()
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
@@ -39,7 +41,8 @@ class _CheckedFiles(caching.IndexDataCacheFile):
 class _Cache(caching.FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = (self._impl.locator.get_source_stamp(), _SOURCES)
+        # numba watches only a kernel's own file, but kernels inline their neighbours' code.
+        stamp = _digest(Path(__file__).parent), _digest(Path(function.__code__.co_filename).parent)
         self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -56,18 +59,19 @@ class _Cache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: Function, *, reorder: bool = True) -> Function:
+def kernel(function: Function) -> Function:
     """Compile a function that releases the GIL. It cannot allocate: pass its outputs in."""
-    exactness: dict[str, Any] = {} if reorder else {"fastmath": {"contract"}}
-    compiled: Any = numba.njit(nogil=True, **_OPTIONS | exactness)(function)
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable folder: compile at each start
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
-def inline(function: Function) -> Function:
-    """Compile a small helper that kernels call."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS | _INTERNAL)(function))
+def inline(function: Function, *, reorder: bool = True) -> Function:
+    """Compile a helper that kernels call. `reorder` lets the compiler regroup its arithmetic."""
+    exactness: dict[str, Any] = {} if reorder else {"fastmath": {"contract"}}
+    options = _OPTIONS | _INTERNAL | exactness
+    return cast(Function, numba.njit(forceinline=True, **options)(function))
 
 
 class _FirstCompile(event.Listener):

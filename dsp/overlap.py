@@ -12,6 +12,7 @@ class Overlap:
         self._tail: Samples = np.zeros(length, np.float32)
 
     def extend(self, chunk: Samples) -> Samples:
+        """The result must be left as it is: its end is the next one's start."""
         joined = np.concatenate([self._tail, chunk])
-        self._tail = joined[len(chunk) :].copy()
+        self._tail = joined[len(chunk) :]
         return joined

@@ -13,10 +13,7 @@ from dsp.units import HOP, RATE, Samples
 
 Result = TypeVar("Result")
 
-_BLOCK = 400 * HOP  # bounds the memory of later stages
-
-# Once it has freed a large array, glibc keeps each block's memory instead of faulting it in anew.
-np.empty(8 << 20, np.uint8)
+_BLOCK = 200 * HOP  # keeps the arrays of later stages in the processor's cache
 
 
 class Preprocessor:
@@ -26,19 +23,22 @@ class Preprocessor:
         self._step = _BLOCK * rate // RATE
 
     def feed(self, samples: NDArray[np.number]) -> Iterator[Samples]:
-        """Yield blocks that each hold a whole number of hops."""
+        """Take samples shaped (n,) or (n, channels); yield blocks of whole hops."""
         for start in range(0, len(samples), self._step):
-            mono = self._hum.feed(self._resampler.feed(samples[start : start + self._step]))
-            joined = np.concatenate([self._pending, mono])
+            mono = self._resampler.feed(samples[start : start + self._step])
+            joined = np.concatenate([self._pending, mono]) if len(self._pending) else mono
             ready = len(joined) - len(joined) % HOP
-            self._pending = joined[ready:].copy()
+            self._pending = joined[ready:]
             if ready:
-                yield joined[:ready]
+                yield self._hum.feed(joined[:ready])
 
     def flush(self, silent_hops: int) -> Samples:
         """What is left, then silence to push it through later stages."""
-        rest = np.concatenate([self._pending, self._hum.feed(self._resampler.flush())])
-        return np.concatenate([rest, np.zeros(-len(rest) % HOP + silent_hops * HOP, np.float32)])
+        rest = np.concatenate([self._pending, self._resampler.flush()])
+        silence = np.zeros(-len(rest) % HOP + silent_hops * HOP, np.float32)
+        hops = self._hum.feed(np.concatenate([rest, silence]))
+        hops[len(rest) :] = 0  # an offset that stops is not a click
+        return hops
 
 
 def drive(

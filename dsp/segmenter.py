@@ -6,7 +6,7 @@ import numpy as np
 
 from dsp import columns
 from dsp.jit import kernel
-from dsp.units import FRAME_S, Samples, Vector
+from dsp.units import FRAME_S, Floats, Frames, Vector
 
 PAUSE = 28  # frames of quiet that end an utterance; shorter pauses stay inside
 LONGEST = 780  # with the pitch tracker's latency, no decision waits more than 8 s
@@ -21,7 +21,7 @@ _SURE, _FEWEST_SURE = 0.85, 8
 
 class Segment(NamedTuple):
     first_frame: int
-    frames: Samples
+    frames: Frames
 
     @property
     def end_frame(self) -> int:
@@ -44,7 +44,7 @@ class Segmenter:
     def __init__(self) -> None:
         self._state = np.zeros(8)
         self._state[_START] = _CLOSED
-        self._kept: list[Samples] = []  # the open utterance so far, or enough for its lead
+        self._kept: list[Frames] = []  # the open utterance so far, or enough for its lead
         self._first_kept = 0
 
     @property
@@ -59,7 +59,7 @@ class Segmenter:
         start = max(int(self._state[_START]), now - longest)
         return Segment(start, self._frames(start, now))
 
-    def feed(self, frames: Samples, speech: Samples) -> list[Segment]:
+    def feed(self, frames: Frames, speech: Floats) -> list[Segment]:
         """Take frames and their probabilities of speech; return the utterances that they end."""
         frames[:, columns.SPEECH] = speech
         self._kept.append(frames)
@@ -82,7 +82,7 @@ class Segmenter:
         cuts = [Segment(a, self._frames(a, b)) for a, b in spans.astype(int).tolist()]
         return [cut for cut in cuts if _is_speech(cut.frames)]
 
-    def _frames(self, start: int, end: int) -> Samples:
+    def _frames(self, start: int, end: int) -> Frames:
         parts, first = [], self._first_kept
         for chunk in self._kept:
             parts.append(chunk[max(start - first, 0) : max(end - first, 0)])
@@ -90,7 +90,7 @@ class Segmenter:
         return np.concatenate(parts)
 
 
-def _is_speech(frames: Samples) -> bool:
+def _is_speech(frames: Frames) -> bool:
     voiced = frames[:, columns.F0] > 0
     sure = frames[:, columns.SPEECH] > _SURE
     return bool(
@@ -101,7 +101,7 @@ def _is_speech(frames: Samples) -> bool:
 
 
 @kernel
-def _scan(frames: Samples, state: Vector, spans: Vector) -> int:
+def _scan(frames: Frames, state: Vector, spans: Vector) -> int:
     """Write the first and past-the-last frame of each stretch that ends; return their count."""
     count = 0
     for row in range(len(frames)):

@@ -3,13 +3,12 @@
 import numpy as np
 
 from dsp.jit import inline
-from dsp.units import Samples, Vector
+from dsp.lanes import LANES, load, store
+from dsp.units import Floats, Vector
 
 
 @inline
-def dot(
-    left: Samples, left_start: int, right: Samples, right_start: int, length: int
-) -> np.float32:
+def dot(left: Floats, left_start: int, right: Floats, right_start: int, length: int) -> np.float32:
     """Dot product of two stretches of `length` values."""
     total = np.float32(0)
     for i in range(length):
@@ -18,9 +17,16 @@ def dot(
 
 
 @inline
+def drop_oldest(values: Floats, count: int) -> None:
+    """Move `values[count:]` to the front. Both lengths are multiples of LANES."""
+    for i in range(0, len(values) - count, LANES):
+        store(values, i, load(values, i + count, LANES))
+
+
+@inline
 def levinson(autocorrelation: Vector, predictor: Vector) -> float:
     """Fill in the linear predictor; return the energy that it leaves."""
-    predictor[0] = residual = 1.0
+    predictor[0], residual = 1.0, autocorrelation[0]
     for order in range(1, len(predictor)):
         reflection = predictor[order] = 0.0
         for i in range(order):

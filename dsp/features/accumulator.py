@@ -7,7 +7,7 @@ import numpy as np
 from dsp import columns
 from dsp.jit import inline, kernel
 from dsp.segmenter import Segment
-from dsp.units import FRAME_S, Samples, Vector
+from dsp.units import FRAME_S, Floats, Frames, Vector
 
 # Each quantity has a count, a sum and a sum of squares.
 (
@@ -52,7 +52,7 @@ class Accumulator:
 
     def __init__(self) -> None:
         self._sums = np.zeros((3, _QUANTITIES))
-        self._contours: list[Samples] = []  # of every `_stride`th utterance, then the latest
+        self._contours: list[Floats] = []  # of every `_stride`th utterance, then the latest
         self._count, self._stride, self._kept_frames = 0, 1, 0
         self.mel_power = np.zeros(columns.MEL_BANDS)
         self.first_frame = self.end_frame = 0
@@ -71,7 +71,7 @@ class Accumulator:
         _add_frames(frames, self._sums)
         self.mel_power += mel_power(frames).sum(axis=0)
 
-    def _keep(self, contour: Samples) -> None:
+    def _keep(self, contour: Floats) -> None:
         if self._count and (self._count - 1) % self._stride:
             self._kept_frames -= len(self._contours.pop())
         if self._kept_frames > _LONGEST_CONTOUR:
@@ -92,7 +92,8 @@ class Accumulator:
         return Moments(count, mean, np.maximum(square - mean**2, 0))
 
 
-def mel_power(frames: Samples) -> Samples:
+def mel_power(frames: Frames) -> Floats:
+    """The power in each mel band, shape (frames, MEL_BANDS)."""
     return np.exp(frames[:, columns.MEL : columns.SAMPLES] * np.float32(np.log(10) / 10))
 
 
@@ -104,7 +105,7 @@ def _note(sums: Vector, quantity: int, value: float) -> None:
 
 
 @kernel
-def _add_frames(frames: Samples, sums: Vector) -> None:
+def _add_frames(frames: Frames, sums: Vector) -> None:
     peak = -np.inf
     for row in range(len(frames)):
         peak = max(peak, frames[row, columns.LEVEL])
@@ -133,7 +134,7 @@ def _add_frames(frames: Samples, sums: Vector) -> None:
 
 
 @inline
-def _add_voiced(frames: Samples, sums: Vector) -> None:
+def _add_voiced(frames: Frames, sums: Vector) -> None:
     run, recent_cpp = 0, 0.0
     for row in range(len(frames)):
         frame = frames[row]
@@ -159,7 +160,7 @@ def _add_voiced(frames: Samples, sums: Vector) -> None:
 
 
 @inline
-def _add_syllables(frames: Samples, faintest_db: float, sums: Vector) -> None:
+def _add_syllables(frames: Frames, faintest_db: float, sums: Vector) -> None:
     """A syllable is a voiced peak of the smoothed level, with a dip on each side."""
     level = top = bottom = np.float64(frames[0, columns.LEVEL])
     rising, voiced = True, False

@@ -6,39 +6,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dsp.overlap import Overlap
-from dsp.pitch.low_band import LowBand
-from dsp.pitch.nccf import find_candidates
+from dsp.pitch.evidence import EvidenceFinder
 from dsp.pitch.path import LOOK_BACK, PitchPath
-from dsp.pitch.stationarity import Stationarity
 from dsp.preprocess import Preprocessor
-from dsp.units import FRAME_S, HOP, MARGIN, RATE, Samples, Vector
+from dsp.units import FRAME_S, HOP, MARGIN, RATE, Floats, Samples, Vector
 
 LATENCY = MARGIN // HOP + LOOK_BACK  # frames between a hop going in and its pitch coming out
 
 
 class Pitch(NamedTuple):
     time_s: Vector  # frame centres
-    f0_hz: Samples  # 0 where unvoiced
+    f0_hz: Floats  # 0 where unvoiced
 
 
 class PitchTracker:
     """Takes whole hops and gives each frame's pitch, LATENCY frames later."""
 
     def __init__(self) -> None:
-        self._low_band, self._stationarity, self._path = LowBand(), Stationarity(), PitchPath()
-        self._samples, self._band = Overlap(2 * MARGIN), Overlap(MARGIN)
-        self._periodicity = Overlap(LOOK_BACK)
-        self._too_early = LATENCY
+        self._evidence, self._path, self._too_early = EvidenceFinder(), PitchPath(), LATENCY
 
-    def feed(self, hops: Samples) -> tuple[Samples, Samples]:
+    def feed(self, hops: Samples) -> tuple[Floats, Floats]:
         """Return the pitch in Hz and the best correlation of each frame that is now settled."""
-        found = find_candidates(self._band.extend(self._low_band.feed(hops)))
-        f0_hz = self._path.feed(found, *self._stationarity.feed(self._samples.extend(hops)))
-        periodicity = self._periodicity.extend(found.correlation[:, 0])[: len(f0_hz)]
-        skipped = min(self._too_early, len(f0_hz))
-        self._too_early -= skipped
-        return f0_hz[skipped:], periodicity[skipped:]
+        f0_hz, periodicity = self._path.feed(self._evidence.feed(hops))
+        if skipped := min(self._too_early, len(f0_hz)):
+            self._too_early -= skipped
+            return f0_hz[skipped:], periodicity[skipped:]
+        return f0_hz, periodicity
 
 
 class PitchStream:

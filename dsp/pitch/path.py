@@ -1,95 +1,98 @@
 """RAPT's second half: dynamic programming through the candidates, with a bounded look-back."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dsp.jit import kernel
-from dsp.pitch.nccf import CANDIDATES, Candidates
-from dsp.pitch.voicing import IMPOSSIBLE, UNVOICED, Voicing
-from dsp.units import Samples, Vector
+from dsp.jit import inline, kernel
+from dsp.lanes import LANES, absolute, load, maximum, minimum, spread, store, where_less
+from dsp.pitch.costs import COSTS, FITTED, Costs
+from dsp.pitch.evidence import Evidence
+from dsp.pitch.nccf import CANDIDATES
+from dsp.pitch.voicing import IMPOSSIBLE, NO_SOUND_DB, UNVOICED, VOICING, weigh_states
+from dsp.records import Record, floats, layout, new_record
+from dsp.units import Floats
 
 LOOK_BACK = 6  # frames that may still change; more gains nothing measurable and delays events
+_RING = 8  # frames
+_STATES = np.arange(LANES, dtype=np.float32)  # one in each lane
 
-_FREQUENCY_WEIGHT, _DOUBLING = 0.75, 1.23  # FREQ_WT and DOUBL_C, in octaves
-_TRANSITION = 0.68  # VTRAN_C
-_ONSET_STEADY, _OFFSET_STEADY = 0.24, 0.21  # VTR_S_C
-_ONSET_RISE, _OFFSET_RISE = 0.064, 0.0087  # VTR_A_C, per dB
-_RANGE_OCTAVES, _RANGE_WEIGHT = 0.41, 0.06  # straying from the speaker's recent pitch
-_UNSTEADY_WEIGHT, _RISING_WEIGHT = 0.082, 0.049  # a window sees a voice before its centre does
-_STATES, _RING = CANDIDATES + 1, 8
+_STATE = layout(
+    local=floats(LANES),  # the cost of each state in this frame
+    totals=floats(LANES),  # of the best path to each state
+    octaves=floats(LANES),  # of the last frame's candidates
+    hz=floats(_RING, LANES),  # each state's pitch
+    origins=floats(_RING, LANES),  # the state before it on its best path
+    periodicity=floats(_RING),
+    voicing=VOICING,
+    costs=COSTS,
+    frames=int,
+    level_db=float,  # of the last frame
+    usual_octave=float,  # the speaker's recent pitch
+    familiarity=float,  # how well that is known: 1 or more is well
+)
 
 
 class PitchPath:
-    def __init__(self) -> None:
-        self._voicing = Voicing()
-        self._totals = np.zeros((3, _STATES), np.float32)  # last totals, next totals, last octaves
-        self._ring = np.zeros((_RING, _STATES), np.float32)  # each state's pitch
-        self._origins = np.zeros((_RING, _STATES), np.uint8)
-        self._state = np.zeros(4)
+    def __init__(self, costs: Costs = FITTED) -> None:
+        self._state = new_record(_STATE)
+        self._state["costs"] = tuple(costs)
+        self._state["voicing"]["peak_db"] = self._state["voicing"]["recent_db"] = NO_SOUND_DB
 
-    def feed(self, found: Candidates, steadiness: Samples, bright_db: Samples) -> Samples:
-        """For each new frame, the pitch of the one LOOK_BACK before it: Hz, or 0 if unvoiced."""
-        octaves = np.log2(np.maximum(found.hz, 1))
-        costs = self._voicing.feed(found, octaves, bright_db)
-        f0_hz = np.empty(len(costs), np.float32)
-        memory = self._totals, self._ring, self._origins, self._state
-        _advance(found.hz, octaves, costs, found.level_db, steadiness, *memory, f0_hz)
-        return f0_hz
+    def feed(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """For each new frame, of the one LOOK_BACK before it: the pitch in Hz or 0 if unvoiced,
+        and the first candidate's correlation."""
+        f0_hz = np.empty(len(evidence), np.float32)
+        periodicity = np.empty(len(evidence), np.float32)
+        _follow(evidence, self._state, f0_hz, periodicity)
+        return f0_hz, periodicity
 
 
 @kernel
-def _advance(
-    hz: Samples,
-    octaves: Samples,
-    costs: Samples,
-    level_db: Samples,
-    steadiness: Samples,
-    rows: Samples,
-    ring: Samples,
-    origins: NDArray[np.uint8],
-    state: Vector,
-    f0_hz: Samples,
-) -> None:
-    totals, fresh, earlier = rows[0], rows[1], rows[2]
-    now, last_level, usual, familiarity = int(state[0]), state[1], state[2], state[3]
-    for frame in range(len(hz)):
-        slot = now & (_RING - 1)
-        rise = min(max(level_db[frame, 0] - last_level, -10), 10)
-        onset = _TRANSITION + _ONSET_STEADY * steadiness[frame] - _ONSET_RISE * rise
-        offset = _TRANSITION + _OFFSET_STEADY * steadiness[frame] + _OFFSET_RISE * rise
-        best = UNVOICED
-        for target in range(UNVOICED, -1, -1):
-            fresh[target] = IMPOSSIBLE
-            if costs[frame, target] == IMPOSSIBLE:
-                continue
-            voiced = target != UNVOICED
-            octave = octaves[frame, target] if voiced else 0.0
-            origin, least = UNVOICED, totals[UNVOICED] + (onset if voiced else 0)
-            for source in range(CANDIDATES):
-                jump = abs(octave - earlier[source])
-                move = _FREQUENCY_WEIGHT * min(jump, _DOUBLING + abs(jump - 1))
-                total = totals[source] + (move if voiced else offset)
-                origin, least = (source if total < least else origin), min(total, least)
-            if voiced:
-                least += _UNSTEADY_WEIGHT * (0.5 - steadiness[frame]) + _RISING_WEIGHT * max(
-                    rise, 0
-                )
-                stray = min(max(abs(octave - usual) - _RANGE_OCTAVES, 0), 1)
-                least += _RANGE_WEIGHT * min(familiarity, 1) * stray
-                ring[slot, target] = hz[frame, target]
-            fresh[target], origins[slot, target] = least + costs[frame, target], origin
-            best = target if fresh[target] < fresh[best] else best
-        for k in range(_STATES):
-            totals[k] = fresh[k] - fresh[best]
-        for k in range(CANDIDATES):
-            earlier[k] = octaves[frame, k]
+def _follow(evidence: Evidence, state: Record, f0_hz: Floats, periodicity: Floats) -> None:
+    for row in range(len(evidence)):
+        frame, now = evidence[row], state.frames
+        weigh_states(state.voicing, state.costs, frame, state.local)
+        best = _extend_paths(state, frame, now & (_RING - 1))
 
-        familiarity *= 0.995
-        if best != UNVOICED and costs[frame, best] + 0.4 < costs[frame, UNVOICED]:
-            familiarity += 0.05
-            usual += (octaves[frame, best] - usual) * 0.05 / familiarity
+        state.familiarity *= 0.995
+        if best != UNVOICED and state.local[best] + 0.4 < state.local[UNVOICED]:
+            state.familiarity += 0.05
+            away = frame.octaves[best] - state.usual_octave
+            state.usual_octave += away * 0.05 / state.familiarity
         for step in range(LOOK_BACK):
-            best = int(origins[(now - step) & (_RING - 1), best])
-        f0_hz[frame] = ring[(now - LOOK_BACK) & (_RING - 1), best]
-        now, last_level = now + 1, level_db[frame, 0]
-    state[0], state[1], state[2], state[3] = now, last_level, usual, familiarity
+            best = int(state.origins[(now - step) & (_RING - 1), best & (LANES - 1)])
+        settled = (now - LOOK_BACK) & (_RING - 1)
+        f0_hz[row], periodicity[row] = state.hz[settled, best], state.periodicity[settled]
+        state.frames, state.level_db = now + 1, frame.level_db
+
+
+@inline
+def _extend_paths(state: Record, frame: Record, slot: int) -> int:
+    """Find the best path to each of the frame's states; return the best state."""
+    costs, totals = state.costs, state.totals
+    states, octaves = load(_STATES, 0, LANES), load(frame.octaves, 0, LANES)
+    rise = min(max(frame.level_db - state.level_db, -10.0), 10.0)
+    onset = costs.transition + costs.onset_steady * frame.steadiness - costs.onset_rise * rise
+    offset = costs.transition + costs.offset_steady * frame.steadiness + costs.offset_rise * rise
+
+    origin = spread(UNVOICED, LANES)
+    least = totals[UNVOICED] + where_less(states, UNVOICED, onset, 0)
+    for source in range(CANDIDATES):
+        jump = absolute(octaves - state.octaves[source])
+        move = costs.frequency_weight * minimum(jump, costs.doubling + absolute(jump - 1))
+        cost = totals[source] + where_less(states, UNVOICED, move, offset)
+        origin, least = where_less(cost, least, source, origin), minimum(cost, least)
+
+    stray = minimum(maximum(absolute(octaves - state.usual_octave) - costs.range_octaves, 0), 1)
+    early = costs.unsteady_weight * (0.5 - frame.steadiness) + costs.rising_weight * max(rise, 0.0)
+    if_voiced = early + costs.range_weight * min(state.familiarity, 1.0) * stray
+    least += where_less(states, UNVOICED, if_voiced, 0) + load(state.local, 0, LANES)
+    store(totals, 0, minimum(least, IMPOSSIBLE))
+    best, lowest = UNVOICED, totals[UNVOICED]
+    for target in range(CANDIDATES - 1, -1, -1):
+        best, lowest = (target if totals[target] < lowest else best), min(totals[target], lowest)
+    store(totals, 0, load(totals, 0, LANES) - lowest)
+    store(state.octaves, 0, octaves)
+    store(state.origins, slot * LANES, origin)
+    store(state.hz, slot * LANES, load(frame.hz, 0, LANES))
+    state.periodicity[slot] = frame.correlation[0]
+    return best

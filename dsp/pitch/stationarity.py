@@ -2,59 +2,51 @@
 
 import numpy as np
 
-from dsp.decibels import decibels
-from dsp.jit import kernel
-from dsp.units import HOP, MARGIN, Samples, Vector
-from dsp.vectors import dot, levinson
+from dsp.decibels import decibel
+from dsp.jit import inline
+from dsp.lanes import LANES, load, spread, store, total
+from dsp.records import Record, floats, layout
+from dsp.units import HOP, Samples
+from dsp.vectors import levinson
 
 _ORDER = 6
 _WIDTH = 2 * HOP
 _WINDOW = np.hanning(_WIDTH).astype(np.float32)
-_EMPHASIS = np.float32(0.65)
+_EMPHASIS = 0.65
+_RUN = 4 * LANES
+_BY_LAG = np.dtype((np.float64, _ORDER + 1))
+
+STATIONARITY = layout(
+    windowed=floats(_WIDTH + LANES),  # then zeros
+    autocorrelation=_BY_LAG,  # 1 at lag 0
+    previous=_BY_LAG,  # the last frame's
+    predictor=_BY_LAG,
+)
 
 
-class Stationarity:
-    def __init__(self) -> None:
-        self._previous = np.eye(1, _ORDER + 1)[0]  # the last frame's autocorrelation
-
-    def feed(self, samples: Samples) -> tuple[Samples, Samples]:
-        """For each hop with a MARGIN on both sides: its steadiness, from 1 down to 0, and the
-        level in dB of the pre-emphasised sound."""
-        steadiness, power = np.empty((2, (len(samples) - 2 * MARGIN) // HOP), np.float32)
-        windowed = np.zeros(_WIDTH + _ORDER, np.float32)
-        _measure(samples, windowed, np.empty((2, _ORDER + 1)), self._previous, steadiness, power)
-        return steadiness, decibels(power)
-
-
-@kernel
-def _measure(
-    samples: Samples,
-    windowed: Samples,
-    scratch: Vector,
-    previous: Vector,
-    steadiness: Samples,
-    power: Samples,
-) -> None:
-    autocorrelation, predictor = scratch[0], scratch[1]
-    for frame in range(len(steadiness)):
-        start = MARGIN + frame * HOP - (_WIDTH // 2)
-        for i in range(_WIDTH):
-            earlier = samples[np.uint64(start + i - 1)]
-            windowed[i] = _WINDOW[i] * (samples[np.uint64(start + i)] - _EMPHASIS * earlier)
-        for lag in range(_ORDER + 1):
-            autocorrelation[lag] = dot(windowed, 0, windowed, lag, _WIDTH)
-        energy = autocorrelation[0] * 1.001 + 1e-20  # a little white noise steadies the solution
-        power[frame] = energy / _WIDTH
-        for lag in range(_ORDER + 1):
-            autocorrelation[lag] /= energy
-        autocorrelation[0] = 1
-        residual = levinson(autocorrelation, predictor)
-        mismatch = 0.0
-        for i in range(_ORDER + 1):
-            mismatch += predictor[i] * predictor[i] * previous[0]
-            for j in range(i):
-                mismatch += 2 * predictor[i] * predictor[j] * previous[i - j]
-        itakura = max(mismatch / residual, residual / mismatch)
-        steadiness[frame] = 0.2 / (itakura - 0.8)
-        for lag in range(_ORDER + 1):
-            previous[lag] = autocorrelation[lag]
+@inline
+def measure_stationarity(state: Record, samples: Samples, centre: int, frame: Record) -> None:
+    """Fill in the `steadiness` and `bright_db` of the frame around `samples[centre]`."""
+    windowed, autocorrelation, predictor = state.windowed, state.autocorrelation, state.predictor
+    for i in range(0, _WIDTH, _RUN):
+        at = centre - _WIDTH // 2 + i
+        emphasised = load(samples, at, _RUN) - _EMPHASIS * load(samples, at - 1, _RUN)
+        store(windowed, i, load(_WINDOW, i, _RUN) * emphasised)
+    for lag in range(_ORDER + 1):
+        sums = spread(0, _RUN)
+        for i in range(0, _WIDTH, _RUN):
+            sums += load(windowed, i, _RUN) * load(windowed, i + lag, _RUN)
+        state.previous[lag], autocorrelation[lag] = autocorrelation[lag], total(sums)
+    energy = autocorrelation[0] * 1.001 + 1e-20  # a little white noise steadies the solution
+    for lag in range(1, _ORDER + 1):
+        autocorrelation[lag] /= energy
+    autocorrelation[0] = 1
+    residual = levinson(autocorrelation, predictor)
+    mismatch = 0.0
+    for i in range(_ORDER + 1):
+        mismatch += predictor[i] * predictor[i]
+        for j in range(i):
+            mismatch += 2 * predictor[i] * predictor[j] * state.previous[i - j]
+    itakura = max(mismatch / residual, residual / mismatch)
+    frame.steadiness = 0.2 / (itakura - 0.8)
+    frame.bright_db = decibel(np.float32(energy / _WIDTH))

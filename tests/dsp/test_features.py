@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,8 +12,7 @@ from dsp.frames import track_frames
 from dsp.segmenter import Segment
 from dsp.units import RATE
 from tests.dsp.signals import features_of, hiss, silence, voice
-
-ROOT = Path(__file__).parents[2]
+from tests.recordings import DEMO
 
 
 def pitch_features(contour):
@@ -104,7 +101,7 @@ def test_breath_lowers_the_cepstral_peak_and_tremor_raises_jitter():
 @pytest.mark.parametrize("span_s", [(0.4, 2.9), (8.0, 10.7), (18.1, 19.9)])
 def test_speech_measures_agree_with_praat(span_s):
     parselmouth = pytest.importorskip("parselmouth", reason="Praat has no wheel for this machine")
-    samples = read_audio(ROOT / "streamer/demo.opus")[slice(*(int(s * RATE) for s in span_s))]
+    samples = read_audio(DEMO)[slice(*(int(s * RATE) for s in span_s))]
     sound, found = parselmouth.Sound(samples, RATE), features_of(samples)
     hz = sound.to_pitch(0.01, 100, 700).selected_array["frequency"]
     assert found["f0_median"] == pytest.approx(np.median(hz[hz > 0]), rel=0.02)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.pitch_accuracy import frame_error, load_cases
 from dsp.decibels import decibels
 from dsp.pitch import track_pitch
 from dsp.units import RATE
+from tests.dsp.pitch_cases import frame_error, in_steady_noise, load_cases
 from tests.dsp.signals import hiss, silence, voice
 
 
@@ -71,9 +71,9 @@ def test_there_is_one_frame_for_each_started_hop(length):
 
 
 def test_error_against_the_laryngograph(data):
-    cases = load_cases(data)
-    assert frame_error(cases, [track_pitch(case.clean) for case in cases]) <= 0.047
-    assert frame_error(cases, [track_pitch(case.noisy) for case in cases]) <= 0.13
+    clean = load_cases(data)
+    for cases, most in ((clean, 0.047), (in_steady_noise(data, clean), 0.13)):
+        assert frame_error(cases, [track_pitch(case.samples) for case in cases]) <= most
 
 
 def test_decibels_match_the_logarithm():

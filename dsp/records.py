@@ -1,0 +1,30 @@
+"""Records: named fields in one block of memory, in which a kernel keeps its state."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Record = Any  # a kernel reads a field as `state.name`, and Python as `state["name"]`
+_CACHE_LINE = 64  # bytes
+
+
+def floats(*shape: int) -> np.dtype:
+    """The type of a field that is a float32 array."""
+    return np.dtype((np.float32, shape))
+
+
+def layout(**fields: DTypeLike) -> np.dtype:
+    """The type of a record. Put arrays first, so that they start on a register's boundary."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def aligned_zeros(count: int, dtype: np.dtype) -> NDArray[Any]:
+    """`count` items that start on a cache line, so that no vector straddles two."""
+    memory = np.zeros(count * dtype.itemsize + _CACHE_LINE, np.uint8)
+    return np.frombuffer(memory, dtype, count, -memory.ctypes.data % _CACHE_LINE)
+
+
+def new_record(dtype: np.dtype) -> Record:
+    """A record full of zeros."""
+    return aligned_zeros(1, dtype)[0]

@@ -1,0 +1,86 @@
+"""Speech with a laryngograph's pitch, clean and in noise, and the error of a tracker on it."""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from dsp.decoder import read_audio
+from dsp.units import Samples
+
+STEADY = {"stove_fan", "fridge", "microwave", "dishwasher", "boiling_water", "frying_pan"}
+STEADY |= {"water_flowing", "stove_burner", "rain"}
+SNR_DB = 5
+
+# The tracker's costs are fitted on the other speakers, in the sounds of the folder `noise`.
+SPEAKERS_LEFT_OUT = ("keele_f2", "keele_m2")
+# The kinds of sound that the folder `home` shares with it.
+_FITTED_KINDS = {"water", "pouring_water", "wind", "footsteps", "siren", "snoring", "coughing"}
+_FITTED_KINDS |= {"laughing", "brushing_teeth", "church_bells"}
+
+
+class Case(NamedTuple):
+    name: str
+    samples: Samples
+    time_s: np.ndarray
+    f0_hz: np.ndarray  # 0 where unvoiced
+
+
+def load_cases(data: Path) -> list[Case]:
+    cases = []
+    for path in sorted((data / "pitch").glob("*.flac")):
+        reference = np.loadtxt(path.with_suffix(".f0.csv"), delimiter=",", skiprows=1)
+        cases.append(Case(path.stem, read_audio(path), *reference[reference[:, 1] >= 0].T))
+    return cases
+
+
+def noises(folder: Path) -> dict[str, list[Path]]:
+    """The folder's clips, by their kind of sound."""
+    kinds = defaultdict(list)
+    with (folder / "manifest.csv").open() as file:
+        for row in csv.DictReader(file):
+            kinds[row["category"]].append(folder / row["path"])
+    return kinds
+
+
+def with_noise(case: Case, clip: Path, snr_db: float = SNR_DB) -> Case:
+    noise = np.resize(read_audio(clip), len(case.samples))
+    gain = case.samples.std() / noise.std() * 10 ** (-snr_db / 20)
+    return case._replace(samples=case.samples + gain * noise)
+
+
+def in_steady_noise(data: Path, cases: list[Case], seed: int = 0) -> list[Case]:
+    clips = [
+        clip for kind, clips in noises(data / "noise").items() if kind in STEADY for clip in clips
+    ]
+    random = np.random.default_rng(seed)
+    return [with_noise(case, random.choice(clips)) for case in cases]
+
+
+def left_out(data: Path, cases: list[Case]) -> tuple[list[Case], list[Case]]:
+    """The speakers that set no cost: clean, and in each kind of sound that set none."""
+    clean = [case for case in cases if case.name in SPEAKERS_LEFT_OUT]
+    kinds = [clips for kind, clips in noises(data / "home").items() if kind not in _FITTED_KINDS]
+    random = np.random.default_rng(0)
+    return clean, [with_noise(case, random.choice(clips)) for clips in kinds for case in clean]
+
+
+def nearest_frames(case: Case, time_s: np.ndarray) -> np.ndarray:
+    """For each reference frame, the nearest of a tracker's."""
+    return np.interp(case.time_s, time_s, np.arange(len(time_s))).round().astype(int)
+
+
+def is_wrong(f0_hz: np.ndarray, reference_hz: np.ndarray) -> np.ndarray:
+    """Whether each frame's voicing is wrong, or its pitch over 20% off."""
+    return np.abs(f0_hz - reference_hz) > 0.2 * reference_hz
+
+
+def frame_error(cases: list[Case], tracks: list[tuple], offset_s: float = 0) -> float:
+    """The share of wrong frames, given each case's times and pitches."""
+    wrong = [
+        is_wrong(f0_hz[nearest_frames(case, time_s + offset_s)], case.f0_hz)
+        for case, (time_s, f0_hz) in zip(cases, tracks, strict=True)
+    ]
+    return float(np.concatenate(wrong).mean())
