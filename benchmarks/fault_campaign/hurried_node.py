@@ -21,6 +21,7 @@ from tests.streamer.listening import ALWAYS
 RULES["fear"] = ALWAYS  # so that a missing call is the plumbing's doing
 source_faults.WHOLE_FOR_S = 3
 source_faults.SILENT_S = dead_signal.LONGEST_GATING_S = 2
+output.SLOW_S = 12
 output.FAILING_S = publisher.BEAT_S = 3
 
 lines = io.FileIO(0)  # unbuffered, so that the thread holds no lock at exit

@@ -21,5 +21,6 @@ class Health(Output):
                 self._monitor.track_fault(NODE_ITSELF, _REASON, True, trouble, part=name)
         for part in alerted:
             # An alert from before a restart stands until its output has worked, or is removed.
-            if part not in self._outputs or self._outputs[part].is_working:
+            known = self._outputs.get(part or "")
+            if not known or (known.is_working and not known.trouble):
                 self._monitor.track_fault(NODE_ITSELF, _REASON, False, part=part)

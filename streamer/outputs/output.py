@@ -10,6 +10,7 @@ ROUND_S = 1.0  # at most between two rounds
 FIRST_RETRY_S = 0.5
 LONGEST_RETRY_S = 5.0
 FAILING_S = 20.0  # of unbroken failure before it is a fault: a broker's restart is none
+SLOW_S = 30.0  # for one round, which is longer than any one exchange may take
 
 
 class Output(threading.Thread):
@@ -17,14 +18,19 @@ class Output(threading.Thread):
         super().__init__(name=name, daemon=True)
         self.is_working = False  # its last round went well
         self._failure: tuple[float, str] | None = None  # since when, and the first cause
+        self._round_began: float | None = None  # while it is in one
         self._stopping = threading.Event()
         self._woken = threading.Event()
 
     @property
     def trouble(self) -> str | None:
-        """A sentence, once it has failed for long enough that someone must be told."""
-        failure = self._failure
-        return failure[1] if failure and time.monotonic() - failure[0] >= FAILING_S else None
+        """A sentence, once it has failed, or lagged, for so long that someone must be told."""
+        now, failure, began = time.monotonic(), self._failure, self._round_began
+        if failure and now - failure[0] >= FAILING_S:
+            return failure[1]
+        if began and now - began >= SLOW_S:
+            return f"{self.name}: it is slow, and alerts are waiting."
+        return None
 
     @property
     def behind(self) -> int:
@@ -58,11 +64,13 @@ class Output(threading.Thread):
         while True:
             self._woken.clear()
             last_round, began = self._stopping.is_set(), time.monotonic()
+            self._round_began = began
             try:
                 complaint, broken = self.work(), False
             except Exception as error:  # an output may fail in any way, and must come back
                 complaint, broken = str(error) or type(error).__name__, True
             self._record(complaint, began)
+            self._round_began = None
             if last_round:
                 return self.finish()
             if broken:

@@ -11,7 +11,7 @@ from streamer.datadir import log_path
 from streamer.errors import StreamerError
 from streamer.events import Alert, utc
 from streamer.log.journal import Journal
-from streamer.outputs import deadline, outbox
+from streamer.outputs import deadline, outbox, output
 from streamer.outputs.outbox import Outbox
 from streamer.outputs.receiver import Receiver
 from streamer.settings.output import WebhookSettings
@@ -161,6 +161,17 @@ def test_a_failing_webhook_is_a_fault_until_it_works(
         expect(events, id=fault.id, state="cleared")
         assert story(server, 1)[0] == "new"
     eventually(lambda: all(thread.name != "request" for thread in threading.enumerate()))
+
+
+def test_a_receiver_that_keeps_alerts_waiting_is_a_fault(server, hook, folder, monkeypatch):
+    monkeypatch.setattr(output, "SLOW_S", 0.2)
+    go_on = threading.Event()
+    server.answer = lambda _: go_on.wait() and 200
+    with Station(folder, webhook=hook) as node, node.follow() as events:
+        node.say(alarming=True)
+        fault = expect(events, reason="output_failing")
+        go_on.set()
+        assert "slow" in fault.detail and expect(events, id=fault.id, state="cleared")
 
 
 def test_a_dead_receiver_is_known_before_any_call(folder, closed_port, impatient):
