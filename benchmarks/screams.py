@@ -3,8 +3,8 @@
     python -m benchmarks.screams --data ../shared/data
 
 Half of the screams and household sounds steered its design; --last-look takes the other half.
-Intervals are 95%. Recall's resample the clips. Those of false alerts an hour are Poisson, and too narrow,
-since each household sound is played several times.
+Intervals are 95%. Recall's resample the clips. Those of false alerts an hour are Poisson, and too
+narrow, since each household sound is played several times.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from scipy.stats import binomtest, chi2
 from benchmarks.bedroom.acoustics import Bedroom
 from benchmarks.bedroom.cast import Cast, sound
 from benchmarks.bedroom.timeline import TALK_DB, Scene, Timeline, trimmed
+from dsp.pitch import LATENCY
 from dsp.units import FRAME_S, RATE, Samples
 from models.alert_policy import SENSITIVITIES
 from models.detectors.interface import Context
@@ -55,7 +56,8 @@ def listen(samples: Samples, weights: Weights, *contexts: Context) -> list[Found
     for block in (*finder.feed_blocks(samples), *finder.flush_blocks()):
         for reports, detector, context in zip(found, detectors, contexts, strict=True):
             reports += [
-                (block.end_frame * FRAME_S, r.evidence) for r in detector.feed(block, context)
+                ((block.end_frame + LATENCY) * FRAME_S, r.evidence)
+                for r in detector.feed(block, context)
             ]
     for reports, detector in zip(found, detectors, strict=True):
         reports += [(len(samples) / RATE, report.evidence) for report in detector.flush()]

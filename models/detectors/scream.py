@@ -1,6 +1,7 @@
 """Finds screams: held sounds that stand out from the room and sound like a screaming voice."""
 
 from collections import deque
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from models.utterances import TICK
 _KEPT = WINDOW_FRAMES + TICK  # frames: a whole window for each onset in one tick
 _HELD_FRAMES = 30  # a sound's level is the one that it holds for this long
 _LASTING_FRAMES = 60  # what must be left of a sound whose onset has passed, to judge it again
+_DIP_FRAMES = 10  # a shorter lull does not end a sound
 _NO_SOUND_DB = -300.0
 
 # Loudness is in dB above talk. The room's floor and its recent sounds each imply a level of talk.
@@ -23,6 +25,7 @@ _TALK_OVER_FLOOR_DB = 10.0
 _RECENT_TICKS, _BUSY_SHARE, _PEAKS_OVER_TALK_DB = 240, 0.25, 6.0
 _ODDS_PER_DB = 0.8
 
+_REMEMBERED_WINDOWS = 6
 _THRESHOLD = 1.5  # the network's log-odds at which a scream of typical loudness alerts
 _FAINTEST, _SURE = -2.0, 1.0  # evidence that no sensitivity heeds, and that every one does
 
@@ -31,6 +34,7 @@ class Candidate(NamedTuple):
     start_s: float
     end_s: float
     loudness_db: float
+    goes_on: bool  # its onset is past: it was loud as the search began
     window: Samples
 
 
@@ -68,7 +72,7 @@ class LoudSounds:
         samples = np.concatenate([frames[:, columns.SAMPLES :] for frames in self._ticks])[-_KEPT:]
         start_s, end_s = (self._first_frame + LEAD_FRAMES + loud[[0, -1]]) * FRAME_S
         window = samples[loud[0] : loud[0] + WINDOW_FRAMES].ravel()
-        return Candidate(float(start_s), float(end_s), loudness_db, window)
+        return Candidate(float(start_s), float(end_s), loudness_db, loud[0] < _DIP_FRAMES, window)
 
     def discount(self) -> None:
         """Keep the last candidate out of the recent sounds, lest screams hide the next one."""
@@ -80,6 +84,7 @@ class ScreamDetector:
         self._network, self._sounds = ScreamNetwork(weights), LoudSounds()
         self._pending: list[Samples] = []
         self._talk_db: float | None = None
+        self._odds: deque[float] = deque(maxlen=_REMEMBERED_WINDOWS)
         self._reported = _FAINTEST  # the best evidence so far for the sound that is going on
 
     def feed(self, block: Block, context: Context) -> list[Report]:
@@ -99,14 +104,18 @@ class ScreamDetector:
         tick = self._pending[0] if len(self._pending) == 1 else np.concatenate(self._pending)[:TICK]
         self._pending = []
         sound = self._sounds.feed(tick, self._talk_db)
+        if sound is None or not sound.goes_on:
+            self._odds.clear()
         if sound is None:
             self._reported = _FAINTEST
             return []
-        shape = self._network.log_odds(sound.window)
-        if shape > 0:
+        self._odds.append(self._network.log_odds(sound.window))
+        # Some part of a long wail may pass for a scream, so its earlier parts count against it.
+        odds = min(self._odds[-1], fmean(self._odds))
+        if odds > 0:
             self._sounds.discount()
         loudness = _ODDS_PER_DB * (min(sound.loudness_db, _MOST_DB) - _TYPICAL_DB)
-        evidence = shape + loudness - _THRESHOLD
+        evidence = odds + loudness - _THRESHOLD
         if self._reported >= min(evidence, _SURE):
             return []
         self._reported = evidence

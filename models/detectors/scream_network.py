@@ -24,6 +24,8 @@ CONVOLUTIONS = (
 CHANNELS = 2
 
 _BODY_DB, _PEAK_FRAMES = 11, 5
+_NEAR = 1.5  # the ratio of frequencies over which echoes spread a tone that sweeps
+_PURE_DB, _PURE_ODDS = 33, -8.0
 _SIZE = 1024
 _RANGE_DB = 50  # fainter detail belongs to the room and the recorder
 # The short taper shows roughness, and the long one how steady each harmonic is.
@@ -57,6 +59,14 @@ def spectrogram(window: Samples) -> Samples:
     return (levels - levels.max()) / _RANGE_DB + 1
 
 
+def _purity_db(levels: Samples) -> float:
+    """How far a spectrogram's strongest tone usually stands above all that is not near it."""
+    steps = levels[body(_RANGE_DB * levels[..., -1].max(axis=1)), :, -1]
+    ratios = _EDGES_HZ[1:-1] / _EDGES_HZ[1 + steps.argmax(axis=1), None]
+    others = np.where((ratios > _NEAR) | (ratios < 1 / _NEAR), steps, 0)
+    return _RANGE_DB * float(np.median(steps.max(axis=1) - others.max(axis=1)))
+
+
 def layer_shapes() -> dict[str, tuple[int, int]]:
     """Inputs and outputs of each layer."""
     shapes, previous = {}, CHANNELS
@@ -76,6 +86,8 @@ class ScreamNetwork:
     def log_odds(self, window: Samples) -> float:
         """That these WINDOW_FRAMES hops of sound hold a scream."""
         x = spectrogram(window)
+        if _purity_db(x) > _PURE_DB:  # a voice has harmonics or breath, however it warbles
+            return _PURE_ODDS
         for i, (_, size, (over_time, over_bands)) in enumerate(CONVOLUTIONS):
             patches = sliding_window_view(x, size, axis=(0, 1))[::over_time, ::over_bands]
             flat = patches.reshape(patches.shape[0] * patches.shape[1], -1)

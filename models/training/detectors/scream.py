@@ -40,6 +40,8 @@ class Network(nn.Module):
     def arrays(self) -> dict[str, np.ndarray]:
         layers = []
         for kernel, norm in zip(self.kernels, self.norms, strict=True):
+            assert isinstance(norm, nn.BatchNorm2d)
+            assert norm.running_mean is not None and norm.running_var is not None
             scale = norm.weight / (norm.running_var + norm.eps).sqrt()
             layers.append([kernel.T * scale, norm.bias - scale * norm.running_mean])
         layers.append([self.decide.weight.T, self.decide.bias])

@@ -11,7 +11,7 @@ from models.training.detectors.scream import fit  # noqa: E402
 
 
 def test_the_exported_arrays_decide_as_the_trained_network_does():
-    random, makers = np.random.default_rng(0), [scream_synthesis.scream, scream_synthesis.beeps]
+    random, makers = np.random.default_rng(0), [scream_synthesis.scream, scream_synthesis.machine]
     kinds = np.arange(16) % 2
     windows = [np.resize(makers[k](random), WINDOW_FRAMES * HOP).astype("f") for k in kinds]
     spectrograms = np.array([spectrogram(window) for window in windows])
