@@ -4,12 +4,14 @@ import ast
 import json
 import re
 import subprocess
+from typing import get_args
 
+import msgspec
 import pytest
 import typer
 
 from streamer.cli import app
-from streamer.settings import load_settings
+from streamer.settings import Settings, load_settings
 from tests.docs.pages import PAGES, examples, prose, quaver_calls
 from tests.recordings import ROOT
 
@@ -73,6 +75,27 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"(?m)^#+ (.*)", prose(target))
             slugs = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
             assert anchor in slugs, f"{path}#{anchor}"
+
+
+def test_the_files_that_the_architecture_names_exist():
+    text = prose(ROOT / "docs/architecture.md")
+    paths = re.findall(r"`((?:dsp|models|streamer|tests|docs)/[^`]*)`", text)
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def keys_of(table):
+    for field in msgspec.structs.fields(table):
+        yield field.name
+        for kind in (field.type, *get_args(field.type)):
+            for inner in (kind, *get_args(kind)):
+                if isinstance(inner, type) and issubclass(inner, msgspec.Struct):
+                    yield from keys_of(inner)
+
+
+def test_the_reference_has_every_setting():
+    pages = [(ROOT / "docs" / name).read_text() for name in ("settings.md", "dashboard.md")]
+    listed = set(re.findall(r"`\[*(\w+)\]*`", "".join(pages)))
+    assert {"sources", "sound_lost_s", "after_s"} <= set(keys_of(Settings)) <= listed
 
 
 def test_the_reference_has_every_command_and_option():
