@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -18,8 +19,9 @@ from benchmarks.fault_campaign.verdict import Span, Verdict
 from benchmarks.fault_campaign.ward import Ward
 from benchmarks.measuring import hardware, show
 from tests.streamer.certificates import make_certificates
+from tests.streamer.rig import eventually
 
-SETTLE_S, DRAIN_S = 10, 40
+SETTLE_S, DRAIN_S, LONGEST_DRAIN_S = 10, 30, 300
 ANSWER_EVERY_S = 20
 FAILURES = ("missed in silence", "lost", "late in silence", "out of order", "numbers used twice")
 
@@ -46,7 +48,11 @@ def run_ward(ward: Ward, faults: list[Fault]) -> Verdict:
     for lane in lanes:
         lane.result()
     time.sleep(DRAIN_S)
-    record = {"began": began, "struck": struck, "received": ward.received}
+    last_seq = max(event.get("seq", 0) for _, event in ward.received["witness"][-20:])
+    with suppress(AssertionError):  # what has not come by then is counted as lost
+        eventually(lambda: ward.has_told_all(last_seq) or time.sleep(1), LONGEST_DRAIN_S)
+    rooms = {name: room.began for name, room in ward.rooms.items()}
+    record = {"began": began, "rooms": rooms, "struck": struck, "received": ward.received}
     (ward.home / "record.json").write_text(json.dumps(record))
     halts = [span for fault, span in struck if fault.kind in ("freeze", "starve", "kill -9")]
     return Verdict(ward, (began, end), halts)

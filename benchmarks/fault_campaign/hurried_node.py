@@ -18,7 +18,8 @@ from streamer.outputs import output
 from streamer.outputs.mqtt import publisher
 from tests.streamer.listening import ALWAYS
 
-RULES["fear"] = ALWAYS  # so that a missing call is the plumbing's doing
+# Each cry is one call, so that a missing call is the plumbing's doing.
+RULES["fear"] = ALWAYS._replace(rest_s=4)
 source_faults.WHOLE_FOR_S = 3
 source_faults.SILENT_S = dead_signal.LONGEST_GATING_S = 2
 output.SLOW_S = 12

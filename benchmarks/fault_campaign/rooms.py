@@ -17,7 +17,7 @@ from tests.streamer.streams import StreamServer
 
 CRY_EVERY_S = 9
 CRY = demo_line(7)[RATE // 2 : -RATE // 2]
-_STEP = RATE // 10
+_STEP = RATE // 5
 _HISS = np.random.default_rng(0).normal(0, 1e-3, 117_041).astype(np.float32)
 
 
@@ -60,7 +60,18 @@ class Room:
                     place += _STEP
 
 
-class Stream(StreamServer):
+class Unhurried:
+    """The tests' servers wake often so as to stop quickly, which for fifty of them takes a core."""
+
+    def serve_forever(self, poll_interval: float = 0.5) -> None:
+        super().serve_forever(0.5)
+
+
+class _Stranger(Unhurried, HlsServer):
+    pass
+
+
+class Stream(Unhurried, StreamServer):
     def __init__(self, room: Room, scheme: str) -> None:
         self._room = room
         super().__init__(None)
@@ -73,11 +84,11 @@ class Stream(StreamServer):
         self.mode = "down" if self._room.fault == "outage" else "up"
 
 
-class Playlist(HlsServer):
+class Playlist(Unhurried, HlsServer):
     def __init__(self, room: Room, certificates: Path) -> None:
         self._room = room
         super().__init__(self, 1, server_context(certificates, "ours"))
-        self._stranger = HlsServer(_HISS, 1, server_context(certificates, "other"))
+        self._stranger = _Stranger(_HISS, 1, server_context(certificates, "other"))
         self._offset = room.now() - round((time.monotonic() - self.began) * RATE)
         self.setting = f'url = "{self.url}"'
 

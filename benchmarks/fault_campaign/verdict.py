@@ -10,7 +10,7 @@ from dsp.units import RATE
 
 CRY_S = len(CRY) / RATE
 PLACED_WITHIN_S = 4.4  # how far the node's idea of when it heard a cry may be out
-ALERT_WITHIN_S = 15.0  # of a cry's end, or of the end of a freeze or a restart that it fell in
+ALERT_WITHIN_S = 15.0  # of a cry's end, or of the end of a halt that came in between
 DELIVERY_WITHIN_S = 30.0
 _DAY_S = 86400
 _OUTPUTS = ("webhook", "mqtt")
@@ -42,11 +42,10 @@ class Verdict:
             faults = self._open_spans([e for e in events if e.get("category") == "fault"])
             calls = self._delivered_calls(events)
             for cry in room.cries(*self._span):
-                over = cry + CRY_S
-                running = max(
-                    [over, *(end for start, end in self._halts if start - 1 < over and cry < end)]
-                )
-                due = running + ALERT_WITHIN_S
+                due = cry + CRY_S + ALERT_WITHIN_S
+                for start, end in self._halts:
+                    if start < due and cry < end:
+                        due = max(due, end + ALERT_WITHIN_S)
                 covered = _overlaps(faults, (cry, due))
                 self.counts["cries"] += 1
                 if any(abs(heard - cry) <= PLACED_WITHIN_S and at <= due for heard, at in calls):

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from benchmarks.fault_campaign.link import Link
-from benchmarks.fault_campaign.rooms import CRY_EVERY_S, Card, Playlist, Room, Stream
+from benchmarks.fault_campaign.rooms import CRY_EVERY_S, Card, Playlist, Room, Stream, Unhurried
 from streamer import subscribe
 from streamer.client import Client
 from streamer.errors import StreamerError
@@ -27,6 +27,10 @@ from tests.streamer.rig import eventually
 # Of the rooms in turn. room1 and room11 are both microphones.
 INPUTS = ("card", "rtsp", "http", "rtsp", "hls", "http", "card", "rtsp", "http", "rtsp", "card")
 Record = dict[str, Any]
+
+
+class _Webhook(Unhurried, WebServer):
+    pass
 
 
 class Ward(ExitStack):
@@ -45,7 +49,7 @@ class Ward(ExitStack):
             self.rooms[room.name], self.inputs[room.name] = room, self.enter_context(server)
         port = self.enter_context(reserve_port()).getsockname()[1]
         self.endpoint = f"tcp://127.0.0.1:{port}"
-        self.link, self.webhook = self.enter_context(Link(port)), self.enter_context(WebServer())
+        self.link, self.webhook = self.enter_context(Link(port)), self.enter_context(_Webhook())
         self.broker = Broker(home, certificates)
         self.callback(self.broker.close)
 
@@ -94,6 +98,13 @@ class Ward(ExitStack):
         with suppress(StreamerError):
             client = Client(self.endpoint, data_dir=self.data_dir, timeout_s=5)
             return getattr(client, command)(*arguments)
+
+    def has_told_all(self, seq: int) -> bool:
+        """Whether everyone, since each gets events in order, has had all up to this one."""
+        return all(
+            any(event.get("seq", 0) >= seq for _, event in received[-20:])
+            for received in self.received.values()
+        )
 
     def _write_settings(self) -> None:
         rooms = "".join(

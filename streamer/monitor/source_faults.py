@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from streamer.monitor.source_state import SourceState
 
-SOURCE_FAULTS = ("input_lost", "silent", "sound_lost", "analysis_failed")
 WHOLE_FOR_S = 60.0  # of sound with nothing missed, after which `sound_lost` clears
 SILENT_S, GATED_SILENT_S = 120.0, 12 * 3600.0  # unless the source sets its own
 STUCK_S = 5.0
 
+_LONGEST_TICK_S = 1.5  # any longer, and the node was starting or held up, not listening
 _FORGIVENESS = 0.25  # of deafness a second, so that an input which keeps dropping out alerts too
 
 
@@ -66,7 +66,7 @@ class SourceFaults:
         if stuck or seen_s != self._seen_s:
             self._whole_s = 0
         elif room.receiving:
-            self._whole_s += elapsed_s
+            self._whole_s += min(elapsed_s, _LONGEST_TICK_S)
         lost_s, late_s = room.lost_s - self._excused_s[0], room.late_s - self._excused_s[1]
         if self._input_lost:
             return

@@ -1,12 +1,13 @@
 """The `[[sources]]` tables of the settings file."""
 
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 from unicodedata import category
 
 from msgspec import Meta
 
 from streamer.errors import StreamerError
+from streamer.messages.reasons import CALLS
 from streamer.names import check_name
 from streamer.net.urls import check_url
 from streamer.settings.fields import Table, Words
@@ -17,7 +18,6 @@ STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
 STDIN = Path("-")
 
 Sensitivity = Literal["low", "normal", "high"]
-CallReason = Literal["fear", "scream", "calling"]
 
 
 class SourceSettings(Table, frozen=True):
@@ -34,7 +34,7 @@ class SourceSettings(Table, frozen=True):
     loop: bool = False
     hours: Hours | None = None
     sensitivity: Sensitivity = "normal"
-    calls: tuple[CallReason, ...] = get_args(CallReason)
+    calls: tuple[Literal[CALLS], ...] = CALLS  # type: ignore[valid-type]
     sound_lost_s: Annotated[float, Meta(gt=0, le=3600)] = 1
     silent_alert_minutes: Annotated[float, Meta(ge=1, le=1e6)] | None = None
 

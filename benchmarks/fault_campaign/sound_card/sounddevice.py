@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 _CARDS = sorted(Path(os.environ["SOUND_CARDS"]).iterdir())  # read once, as PortAudio does
-_BLOCK_BYTES = 4 * 1600
+_BLOCK_BYTES = 4 * 3200
 default = SimpleNamespace(device=(-1, -1))
 
 

@@ -21,12 +21,12 @@ def watch(monkeypatch):
         room = SourceState(SourceSettings(name="a", **settings))
         judge = SourceFaults(room, input_lost_s=5).judge
 
-        def after(seconds, **facts):
+        def after(seconds, tick_s=1, **facts):
             for name, value in facts.items():
                 assert hasattr(room, name)
                 setattr(room, name, value)
-            for _ in range(seconds):
-                now[0] += 1
+            for _ in range(seconds // tick_s):
+                now[0] += tick_s
                 for reason, holds, _ in judge():
                     (faults.add if holds else faults.discard)(reason)
             return faults
@@ -36,6 +36,7 @@ def watch(monkeypatch):
     return start
 
 
+FAULTS = ("input_lost", "silent", "sound_lost", "analysis_failed")
 UP, DOWN = {"receiving": True, "deaf": False}, {"receiving": False, "deaf": True}
 
 
@@ -98,7 +99,11 @@ def test_a_failure_of_analysis_is_told_however_brief_and_lasts_until_an_utteranc
 
 
 def test_faults_from_before_a_restart_stand_until_there_is_proof(watch):
-    after = watch(*source_faults.SOURCE_FAULTS)
-    assert after(100) == set(source_faults.SOURCE_FAULTS)
+    after = watch(*FAULTS)
+    assert after(100) == set(FAULTS)
     assert after(1, **UP) == {"silent", "sound_lost", "analysis_failed"}
     assert after(60, has_sounded=True, analysis_works=True) == set()
+
+
+def test_a_slow_start_is_not_time_in_which_the_room_was_heard(watch):
+    assert watch("sound_lost")(90, tick_s=90, **UP) == {"sound_lost"}
