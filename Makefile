@@ -19,7 +19,12 @@ TEST_PACKAGES := $(VIRTUAL_MIC_PACKAGES) chromium ffmpeg libsox-fmt-base mosquit
 NODE_PYTHON_VERSION := 3.13
 NODE_PYTHON := $(if $(shell command -v micromamba),$(abspath $(VENV))/node/bin/python,$(NODE_PYTHON_VERSION))
 
-QUICK_TESTS := tests/dsp
+QUICK_TESTS := tests/test_packaging.py tests/fixed tests/docs/test_pages.py \
+	$(addprefix tests/dsp/test_,decoder.py features.py pitch.py segmenter.py) \
+	$(addprefix tests/models/test_,analyzer.py baseline.py bundle.py fusion.py heads.py tables.py) \
+	$(addprefix tests/streamer/,analysis monitor log/test_damage.py log/test_released.py \
+		outputs/test_notify.py subscriber/test_newer_nodes.py web/test_shift.py web/test_tiles.py) \
+	$(addprefix tests/streamer/test_,events.py hours.py ring.py rows.py settings.py)
 
 .PHONY: help demo install quick test lint check-install lock networks benchmark
 
