@@ -71,8 +71,7 @@ class Model:
         baseline: Baseline | None = None,
         annotations: Mapping[str, float] | None = None,
     ) -> Reading:
-        extras = [annotations[name] for name in self.annotations] if annotations else []
-        x = np.concatenate([*(measurement.features[name] for name in self.sets), extras])
+        x = self._features(measurement, annotations)
         fear = self._score("fear", self._probabilities("fear", x)[1])
         deception = None
         if self.deception_reliability is not None:
@@ -93,6 +92,20 @@ class Model:
             baseline=self._departure(measurement, baseline) if baseline else None,
             heads=own or None,
         )
+
+    def fear_log_odds(self, measurement: Measurement) -> float:
+        """At the bundle's own base rate, whatever the settings say: 0 is just detected."""
+        x = self._features(measurement)[None, self._columns["fear"]]
+        other, fear = self.bundle.heads["fear"].scores(x)[0]
+        return float(
+            fear - other + np.log(self.bundle.fear_base_rate / (1 - self.bundle.fear_base_rate))
+        )
+
+    def _features(
+        self, measurement: Measurement, annotations: Mapping[str, float] | None = None
+    ) -> Vector:
+        extras = [annotations[name] for name in self.annotations] if annotations else []
+        return np.concatenate([*(measurement.features[name] for name in self.sets), extras])
 
     def _probabilities(self, head: str, x: Vector) -> Vector:
         return self.bundle.heads[head].probabilities(x[None, self._columns[head]])[0]

@@ -27,11 +27,14 @@ class Dataset:
     @classmethod
     def stacked(cls, parts: Sequence["Dataset"]) -> "Dataset":
         """The rows of all the parts, which have the same columns."""
-        arrays = (
-            np.concatenate([getattr(p, name) for p in parts]) for name in ("x", "spans", "copy")
+        return cls(
+            clips=[clip for part in parts for clip in part.clips],
+            names=parts[0].names,
+            x=np.vstack([part.x for part in parts]),
+            spans=np.vstack([part.spans for part in parts]),
+            copy=np.concatenate([part.copy for part in parts]),
+            silent=sum((part.silent for part in parts), ()),
         )
-        clips = [clip for part in parts for clip in part.clips]
-        return cls(clips, parts[0].names, *arrays, silent=sum((p.silent for p in parts), ()))
 
     def __len__(self) -> int:
         return len(self.clips)

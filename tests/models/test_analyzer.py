@@ -10,10 +10,12 @@ import pytest
 import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from dsp.decoder import read_audio
 from dsp.units import RATE
 from models.analyzer import Analyzer, analyze_file
+from models.extractor import measure_samples
 from models.training.augmentation.signals import bins_hz, filtered, sped_up
 from tests.dsp.signals import chunks, hiss, silence
 from tests.fixed import fixed_model
@@ -169,6 +171,12 @@ def test_no_utterance_spans_a_gap_and_the_clock_moves_on(model, speech, expected
     after = analyzer.feed(speech[cut:])
     assert before.end_s <= 1.5 and after[0].start_s >= 61.5
     assert after[1].start_s == pytest.approx(expected[1].start_s + 60, abs=0.05)
+
+
+def test_no_setting_moves_the_log_odds_that_alerts_rest_on(model, speech, expected):
+    eager = fixed_model(fear_base_rate=0.9)
+    odds = [eager.fear_log_odds(one) for one in measure_samples(speech, model.measurer)]
+    assert expit(odds) == pytest.approx([each.fear.probability for each in expected], rel=1e-3)
 
 
 def test_deception_can_be_switched_off(speech):

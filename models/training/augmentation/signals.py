@@ -3,6 +3,7 @@
 import contextlib
 
 import av
+import av.filter
 import numpy as np
 import scipy.fft
 import soxr

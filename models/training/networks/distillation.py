@@ -126,8 +126,8 @@ def _describe(
                     _Piece(frames[:, : columns.SAMPLES].copy(), paired.astype(np.float16))
                 )
                 rows.append((clip, states.mean(axis=0), heard.span, heard.copy))
-    sources, *arrays = zip(*rows, strict=True)
-    return Dataset(list(sources), (), *map(np.array, arrays)), described
+    sources, x, spans, copy = zip(*rows, strict=True)
+    return Dataset(list(sources), (), np.array(x), np.array(spans), np.array(copy)), described
 
 
 def _target_projection(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 
@@ -47,7 +48,7 @@ class Muon(torch.optim.Optimizer):
         self._momenta = [torch.zeros_like(matrix) for matrix in matrices]
 
     @torch.no_grad()
-    def step(self) -> None:
+    def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
         for matrix, momentum in zip(group["params"], self._momenta, strict=True):
             momentum.lerp_(matrix.grad, 0.08)
