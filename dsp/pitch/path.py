@@ -4,10 +4,10 @@ import numpy as np
 
 from dsp.jit import inline, kernel
 from dsp.lanes import LANES, absolute, load, maximum, minimum, spread, store, where_less
-from dsp.pitch.costs import COSTS, FITTED, Costs
+from dsp.pitch.costs import FITTED, NAMED
 from dsp.pitch.evidence import Evidence
 from dsp.pitch.nccf import CANDIDATES
-from dsp.pitch.voicing import IMPOSSIBLE, NO_SOUND_DB, UNVOICED, VOICING, weigh_states
+from dsp.pitch.voicing import IMPOSSIBLE, NO_SOUND_DB, UNVOICED, VOICING, noisiness, weigh_states
 from dsp.records import Record, floats, layout, new_record
 from dsp.units import Floats
 
@@ -23,7 +23,6 @@ _STATE = layout(
     origins=floats(_RING, LANES),  # the state before it on its best path
     periodicity=floats(_RING),
     voicing=VOICING,
-    costs=COSTS,
     frames=int,
     level_db=float,  # of the last frame
     usual_octave=float,  # the speaker's recent pitch
@@ -32,9 +31,10 @@ _STATE = layout(
 
 
 class PitchPath:
-    def __init__(self, costs: Costs = FITTED) -> None:
-        self._state = new_record(_STATE)
-        self._state["costs"] = tuple(costs)
+    def __init__(self, costs: Floats = FITTED) -> None:
+        """`costs` is shaped like FITTED."""
+        self._state, self._ends, self._blend = new_record(_STATE), costs, costs[0].copy()
+        self._costs = self._blend.view(NAMED)[0]
         self._state["voicing"]["peak_db"] = self._state["voicing"]["recent_db"] = NO_SOUND_DB
 
     def feed(self, evidence: Evidence) -> tuple[Floats, Floats]:
@@ -42,16 +42,28 @@ class PitchPath:
         and the first candidate's correlation."""
         f0_hz = np.empty(len(evidence), np.float32)
         periodicity = np.empty(len(evidence), np.float32)
-        _follow(evidence, self._state, f0_hz, periodicity)
+        _follow(evidence, self._ends, self._blend, self._costs, self._state, f0_hz, periodicity)
         return f0_hz, periodicity
 
 
 @kernel
-def _follow(evidence: Evidence, state: Record, f0_hz: Floats, periodicity: Floats) -> None:
+def _follow(
+    evidence: Evidence,
+    ends: Floats,
+    blend: Floats,
+    costs: Record,
+    state: Record,
+    f0_hz: Floats,
+    periodicity: Floats,
+) -> None:
+    """`costs` names the values in `blend`, which lie between the two rows of `ends`."""
     for row in range(len(evidence)):
         frame, now = evidence[row], state.frames
-        weigh_states(state.voicing, state.costs, frame, state.local)
-        best = _extend_paths(state, frame, now & (_RING - 1))
+        share = noisiness(state.voicing)
+        for i in range(len(blend)):
+            blend[i] = ends[0, i] + share * (ends[1, i] - ends[0, i])
+        weigh_states(state.voicing, costs, frame, state.local)
+        best = _extend_paths(state, costs, frame, now & (_RING - 1))
 
         state.familiarity *= 0.995
         if best != UNVOICED and state.local[best] + 0.4 < state.local[UNVOICED]:
@@ -66,9 +78,9 @@ def _follow(evidence: Evidence, state: Record, f0_hz: Floats, periodicity: Float
 
 
 @inline
-def _extend_paths(state: Record, frame: Record, slot: int) -> int:
+def _extend_paths(state: Record, costs: Record, frame: Record, slot: int) -> int:
     """Find the best path to each of the frame's states; return the best state."""
-    costs, totals = state.costs, state.totals
+    totals = state.totals
     states, octaves = load(_STATES, 0, LANES), load(frame.octaves, 0, LANES)
     rise = min(max(frame.level_db - state.level_db, -10.0), 10.0)
     onset = costs.transition + costs.onset_steady * frame.steadiness - costs.onset_rise * rise

@@ -18,12 +18,14 @@ IMPOSSIBLE = 1e6
 NO_SOUND_DB = -300.0
 
 _NOISE_MEMORY = 30  # frames
+_QUIET_DB, _NOISE_DB = 30.0, 18.0  # how far the floor lies under the loudest sound
 _PLAIN_PERIODICITY = 0.925
 _TOP_OCTAVE = float(np.log2(MAX_HZ))
 
 VOICING = layout(
     noise=floats(LAGS),  # its correlation at each lag
     floor=floor_layout(1),
+    bright_floor=floor_layout(1),
     noise_db=float,
     noise_frames=int,
     peak_db=float,  # of voiced sound; it decays slowly
@@ -34,6 +36,13 @@ VOICING = layout(
 @inline
 def _ramp(value: float, start: float, width: float) -> float:
     return min(max((value - start) / width, 0.0), 1.0)
+
+
+@inline
+def noisiness(state: Record) -> np.float32:
+    """From 0, where the costs for quiet hold, to 1, where those for noise do."""
+    headroom_db = max(state.peak_db, state.recent_db) - state.floor.floor_db[0]
+    return np.float32(1 - _ramp(headroom_db, _NOISE_DB, _QUIET_DB - _NOISE_DB))
 
 
 @inline
@@ -75,10 +84,13 @@ def weigh_states(state: Record, costs: Record, frame: Record, local: Floats) -> 
 
     deep = max(costs.deep_octave - frame.octaves[0], 0.0) if frame.hz[0] > 0 else 0.0
     hiss = max(frame.bright_db - level + costs.hiss_db, 0.0) * (1 - costs.hiss_excuse * noisy)
+    bright_snr = frame.bright_db - floor_under(state.bright_floor, frame.bright_db)
+    hiss *= max(1 - costs.masked_excuse * (1 - _ramp(bright_snr, 0.0, costs.masked_db)), 0.0)
     unvoiced = (
         costs.unvoiced_bias
         + costs.unvoiced_weight * best
         + costs.clear_weight * min(snr / costs.clear_db, 1.0)
+        + costs.lasting_weight * min((state.floor.smooth_db[0] - floor_db) / costs.lasting_db, 1.0)
         + costs.deep_weight * deep
         - costs.floor_weight * max(1 - snr / costs.floor_db, 0.0)
         - costs.faint_weight * max(peak - level - costs.faint_db, 0.0)

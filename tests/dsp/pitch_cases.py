@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp.decoder import read_audio
-from dsp.units import Samples
+from dsp.units import RATE, Samples
 
 STEADY = {"stove_fan", "fridge", "microwave", "dishwasher", "boiling_water", "frying_pan"}
 STEADY |= {"water_flowing", "stove_burner", "rain"}
@@ -45,8 +45,15 @@ def noises(folder: Path) -> dict[str, list[Path]]:
     return kinds
 
 
-def with_noise(case: Case, clip: Path, snr_db: float = SNR_DB) -> Case:
-    noise = np.resize(read_audio(clip), len(case.samples))
+def coloured(slope: float, random: np.random.Generator) -> Samples:
+    """Eight seconds of noise whose power falls as frequency to this power: 0 is white, 1 pink."""
+    hz = np.fft.rfftfreq(8 * RATE, 1 / RATE)
+    spectrum = np.fft.rfft(random.normal(size=8 * RATE)) / np.maximum(hz, 50) ** (slope / 2)
+    return np.fft.irfft(spectrum).astype(np.float32)
+
+
+def with_noise(case: Case, clip: Path | Samples, snr_db: float = SNR_DB) -> Case:
+    noise = np.resize(read_audio(clip) if isinstance(clip, Path) else clip, len(case.samples))
     gain = case.samples.std() / noise.std() * 10 ** (-snr_db / 20)
     return case._replace(samples=case.samples + gain * noise)
 

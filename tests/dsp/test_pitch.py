@@ -26,8 +26,8 @@ def test_a_sweep_stays_in_the_right_octave(ends, seconds, tilt):
     hz = np.geomspace(*ends, seconds * RATE)
     pitch = track_pitch(voice(hz, tilt=tilt))
     expected = hz[(pitch.time_s * RATE).astype(int)]
-    # Bare clicks, as a flat spectrum makes below 120 Hz, may be called unvoiced.
-    judged = (pitch.f0_hz > 0) | (expected > 120) | (tilt > 0)
+    # Bare clicks, as a flat spectrum makes below 90 Hz, may be called unvoiced.
+    judged = (pitch.f0_hz > 0) | (expected > 90) | (tilt > 0)
     assert pitch.f0_hz[judged][6:-6] == pytest.approx(expected[judged][6:-6], rel=0.04)
 
 
