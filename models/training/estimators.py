@@ -48,9 +48,9 @@ def fit_logistic(
 ) -> Head:
     """At even odds; `weights` share out each class's part among its rows."""
     scaler = StandardScaler().fit(x)
-    model = LogisticRegression(C=c, max_iter=2000)
+    model = LogisticRegression(max_iter=2000)
     evidence = KINDS[kind].evidence(scaler.transform(x), {})
-    model.fit(evidence, y, sample_weight=len(y) * even_odds(y, weights))
+    model.fit(evidence, y, sample_weight=c * len(y) * even_odds(y, weights))
     head = Head.logistic(
         features,
         classes,

@@ -26,7 +26,6 @@ _PLAIN_WEIGHT = 0.04  # of each plain feature, beside an embedding whose total v
 _DIRECTIONS = 200
 _ROOM_NUISANCE, _SPEAKER_NUISANCE = 0.4, 0.1
 _CORPUS_REMOVED = 0.7  # some of that difference is real, such as the calm of reading aloud
-_C_A_RECORDING = 0.2
 
 
 def steady_columns(data: Dataset) -> Dataset:
@@ -126,9 +125,9 @@ def fit_steady(examples: Examples) -> Head:
 
 def fit_projected(z: Array, examples: Examples) -> LogisticRegression:
     """At even odds. Copies of a recording are no new evidence, so they do not weaken the prior."""
-    c = _C_A_RECORDING * np.count_nonzero(examples.data.copy == 0)
-    weights = even_odds(examples.taught, examples.weights)
-    return LogisticRegression(C=c, max_iter=500).fit(z, examples.taught, weights)
+    recordings = np.count_nonzero(examples.data.copy == 0)
+    weights = recordings * even_odds(examples.taught, examples.weights)
+    return LogisticRegression(max_iter=500).fit(z, examples.taught, weights)
 
 
 def _duels(

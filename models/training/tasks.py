@@ -39,7 +39,7 @@ FEAR = Task(
     CLASSES["fear"],
     _NOT_FEAR | {"fear": "fear"},
     finer=_EMOTION_OF,
-    margins={"neutral": 1.0},  # calm is by far its commonest rival
+    margins={"neutral": 1.5},  # calm is by far its commonest rival
 )
 DECEPTION = Task("deception", CLASSES["deception"], {each: each for each in CLASSES["deception"]})
 EMOTION = Task("emotion", EMOTIONS, _EMOTION_OF)

@@ -58,7 +58,8 @@ def fit_likeness(examples: Examples, usual: Array, enrolled: np.ndarray, seed: i
         other.T @ other / len(own), within + 0.2 * spread * np.eye(len(within))
     )[1][:, -TRAITS:]
     distances = np.square(np.vstack([own, other]) @ traits)
-    fitted = LogisticRegression(C=0.01).fit(distances, np.repeat([1, 0], len(own)))
+    same = np.repeat([1, 0], len(own))
+    fitted = LogisticRegression().fit(distances, same, np.full(len(same), 0.01))
     return {
         "projection": (projection @ traits).astype(np.float32),
         "weights": fitted.coef_[0],

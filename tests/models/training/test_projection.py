@@ -32,7 +32,7 @@ def by_scikit_learn(examples):
 def test_the_exported_fear_head_equals_scikit_learns(labels):
     examples = Examples.of(FEAR, rows(labels))
     chances = by_scikit_learn(examples)
-    chances["neutral"] = chances["neutral"] * np.e
+    chances["neutral"] = chances["neutral"] * np.exp(FEAR.margins["neutral"])
     expected = chances["fear"] / sum(chances.values())
     assert fit_steady(examples).probabilities(examples.data.x)[:, 1] == pytest.approx(
         expected, abs=1e-4
