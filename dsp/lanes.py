@@ -136,6 +136,19 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Start to bring `array[position]` into the second-level cache. It need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        arguments = [address, *map(cgutils.int32_t, (0, 2, 1))]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of all lanes."""
 

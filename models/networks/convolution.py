@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsp.jit import kernel
-from dsp.lanes import load, spread, store
+from dsp.lanes import load, prefetch, spread, store
 from dsp.records import aligned_zeros, floats
 from dsp.units import Floats, Layer
 
@@ -56,12 +56,18 @@ def _convolve(
         count += count & np.uint64(1)
     starts[len(x)] = count
 
+    # The weights outgrow the caches and are read in no order, so each step fetches a share of
+    # the next tap's. A few steps need too few of them for that to pay.
+    share = inputs // len(out) + 1 if len(out) > 4 else 0
     for panel in range(len(panels)):
         for step in range(len(out)):
             store(out[step], panel * _PANEL, load(panels[panel], bias * _PANEL, _PANEL))
         for tap in range(bias // inputs):
             weights = panels[panel][tap * inputs :]
             for step in range(len(out)):
+                for unit in range(inputs + step * share, inputs + (step + 1) * share):
+                    prefetch(weights, unit * _PANEL)
+                    prefetch(weights, unit * _PANEL + _PANEL // 2)
                 row = step * stride + (tap - 1) * reach
                 if 0 <= row < len(x):
                     even, odd = load(out[step], panel * _PANEL, _PANEL), spread(0, _PANEL)
