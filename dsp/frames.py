@@ -9,7 +9,7 @@ from dsp.lanes import LANES, gather, load, store, total
 from dsp.overlap import Overlap
 from dsp.pitch import LATENCY, PitchTracker
 from dsp.preprocess import Preprocessor
-from dsp.records import Record, layout, new_record
+from dsp.records import Box, layout, new_box
 from dsp.spectrum import SPECTRA, measure_spectra, measure_voice
 from dsp.units import HOP, MARGIN, RATE, Floats, Frames, Samples
 
@@ -18,7 +18,7 @@ _STATE = layout(spectra=SPECTRA, floor=floor_layout(1))
 
 class FrameTracker:
     def __init__(self) -> None:
-        self._pitch, self._state = PitchTracker(), new_record(_STATE)
+        self._pitch, self._state = PitchTracker(), new_box(_STATE)
         self._samples = Overlap(MARGIN + LATENCY * HOP)
 
     def feed(self, hops: Samples) -> Frames:
@@ -38,10 +38,9 @@ def track_frames(samples: Samples) -> Frames:
 
 
 @kernel
-def _fill(
-    samples: Samples, f0_hz: Floats, periodicity: Floats, state: Record, frames: Frames
-) -> None:
+def _fill(samples: Samples, f0_hz: Floats, periodicity: Floats, box: Box, frames: Frames) -> None:
     """The last frame's hop ends LATENCY hops before `samples` do."""
+    state = box[0]
     for first in range(0, len(frames), LANES):
         centre = len(samples) - (LATENCY + len(frames) - first) * HOP
         count = min(len(frames) - first, LANES)

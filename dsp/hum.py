@@ -10,7 +10,7 @@ import numpy as np
 
 from dsp.jit import inline, kernel
 from dsp.lanes import LANES, Lanes, absolute, load, spread, store, where_less
-from dsp.records import Record, floats, layout, new_record
+from dsp.records import Box, floats, layout, new_box
 from dsp.units import HOP, RATE, Floats, Samples
 
 _ZEROS_HZ = np.array([50, -50, 60, -60])  # and 0, since the filter runs on differences
@@ -42,7 +42,7 @@ _STATE = layout(results=floats(_WIDTH), steps=floats(HOP), last=np.float32, star
 
 class HumFilter:
     def __init__(self) -> None:
-        self._state = new_record(_STATE)
+        self._state = new_box(_STATE)
 
     def feed(self, hops: Samples) -> Samples:
         """Filter the next whole hops in place."""
@@ -51,7 +51,8 @@ class HumFilter:
 
 
 @kernel
-def _filter(samples: Samples, state: Record) -> None:
+def _filter(samples: Samples, box: Box) -> None:
+    state = box[0]
     steps, results = state.steps, state.results
     for hop in range(0, len(samples), HOP):
         steps[0] = samples[hop] - state.last if state.started else 0  # an offset is not a step

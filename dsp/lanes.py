@@ -143,7 +143,9 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
         address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
         arguments = [address, *map(cgutils.int32_t, (0, 2, 1))]  # to read, soon, as data
         kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+        )
 
     return types.void(array, types.intp), generate
 

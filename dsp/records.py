@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Record = Any  # a kernel reads a field as `state.name`, and Python as `state["name"]`
+Record = Any  # inside a kernel, which reads a field as `state.name`
+Box = NDArray[Any]  # an array of one record: Python takes ten times as long to pass a bare one
 _CACHE_LINE = 64  # bytes
 
 
@@ -25,6 +26,6 @@ def aligned_zeros(count: int, dtype: np.dtype) -> NDArray[Any]:
     return np.frombuffer(memory, dtype, count, -memory.ctypes.data % _CACHE_LINE)
 
 
-def new_record(dtype: np.dtype) -> Record:
-    """A record full of zeros."""
-    return aligned_zeros(1, dtype)[0]
+def new_box(dtype: np.dtype) -> Box:
+    """It holds a record full of zeros."""
+    return aligned_zeros(1, dtype)

@@ -1,12 +1,15 @@
 """Cuts frames into voiced utterances."""
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dsp import columns
 from dsp.jit import kernel
-from dsp.units import FRAME_S, Floats, Frames, Vector
+from dsp.records import Box, layout, new_box
+from dsp.units import FRAME_S, Floats, Frames
 
 PAUSE = 28  # frames of quiet that end an utterance; shorter pauses stay inside
 LONGEST = 780  # with the pitch tracker's latency, no decision waits more than 8 s
@@ -36,57 +39,65 @@ class Segment(NamedTuple):
         return self.end_frame * FRAME_S
 
 
-_NOW, _START, _LAST_ACTIVE, _SPLIT, _SPLIT_DEPTH, _DEPTH, _FREE, _ONSET = range(8)
 _CLOSED = -1
+_STATE = layout(  # times are frame numbers
+    now=int,
+    start=int,  # of the open utterance, or _CLOSED
+    last_active=int,
+    onset=int,  # of the latest voiced sound
+    free=int,  # the end of the last utterance
+    split=int,  # the deepest pause so far, where long speech will be split
+    split_depth=float,
+    depth=float,
+)
 
 
 class Segmenter:
     def __init__(self) -> None:
-        self._state = np.zeros(8)
-        self._state[_START] = _CLOSED
-        self._kept: list[Frames] = []  # the open utterance so far, or enough for its lead
-        self._first_kept = 0
+        self._state = new_box(_STATE)
+        self._state["start"] = _CLOSED
+        self._kept: deque[Frames] = deque()  # the open utterance so far, or enough for its lead
+        self._first_kept, self._now, self._start = 0, 0, _CLOSED
 
     @property
     def is_open(self) -> bool:
-        return bool(self._state[_START] != _CLOSED)
+        return self._start != _CLOSED
 
     def open_segment(self, longest: int) -> Segment | None:
         """The last `longest` frames of the open utterance, if there is one."""
         if not self.is_open:
             return None
-        now = int(self._state[_NOW])
-        start = max(int(self._state[_START]), now - longest)
-        return Segment(start, self._frames(start, now))
+        start = max(self._start, self._now - longest)
+        return Segment(start, self._frames(start, self._now))
 
     def feed(self, frames: Frames, speech: Floats) -> list[Segment]:
         """Take frames and their probabilities of speech; return the utterances that they end."""
-        frames[:, columns.SPEECH] = speech
         self._kept.append(frames)
-        spans = np.empty((len(frames) // PAUSE + 2, 2))
-        count = _scan(frames, self._state, spans)
-        utterances = self._cut(spans[:count]) if count else []
-        start = self._state[_START]
-        needed = self._state[_NOW] - _LONGEST_LEAD if start == _CLOSED else start
+        spans = np.empty((len(frames) // PAUSE + 2, 2), np.int64)
+        count, self._now, self._start = _scan(frames, speech, self._state, spans)
+        utterances = self._cut(spans[:count].tolist()) if count else []
+        needed = self._now - _LONGEST_LEAD if self._start == _CLOSED else self._start
         while self._kept and self._first_kept + len(self._kept[0]) <= needed:
-            self._first_kept += len(self._kept.pop(0))
+            self._first_kept += len(self._kept.popleft())
         return utterances
 
     def flush(self) -> list[Segment]:
         """End the open utterance, if there is one."""
-        start, end = self._state[_START], self._state[_LAST_ACTIVE] + 1 + _TAIL
-        self._state[_START] = _CLOSED
-        return [] if start == _CLOSED else self._cut(np.array([[start, end]]))
+        start, end = self._start, self._state["last_active"].item() + 1 + _TAIL
+        self._state["start"] = self._start = _CLOSED
+        return [] if start == _CLOSED else self._cut([(start, end)])
 
-    def _cut(self, spans: Vector) -> list[Segment]:
-        cuts = [Segment(a, self._frames(a, b)) for a, b in spans.astype(int).tolist()]
+    def _cut(self, spans: list[tuple[int, int]]) -> list[Segment]:
+        cuts = [Segment(start, self._frames(start, end)) for start, end in spans]
         return [cut for cut in cuts if _is_speech(cut.frames)]
 
     def _frames(self, start: int, end: int) -> Frames:
         parts, first = [], self._first_kept
         for chunk in self._kept:
-            parts.append(chunk[max(start - first, 0) : max(end - first, 0)])
-            first += len(chunk)
+            stop = first + len(chunk)
+            is_inside = start <= first and stop <= end
+            parts.append(chunk if is_inside else chunk[max(start - first, 0) : max(end - first, 0)])
+            first = stop
         return np.concatenate(parts)
 
 
@@ -101,36 +112,41 @@ def _is_speech(frames: Frames) -> bool:
 
 
 @kernel
-def _scan(frames: Frames, state: Vector, spans: Vector) -> int:
-    """Write the first and past-the-last frame of each stretch that ends; return their count."""
-    count = 0
+def _scan(
+    frames: Frames, speech: Floats, box: Box, spans: NDArray[np.int64]
+) -> tuple[int, int, int]:
+    """Write the first and past-the-last frame of each stretch that ends.
+
+    Returns their count, and the state's `now` and `start`.
+    """
+    state, count = box[0], 0
     for row in range(len(frames)):
-        now, frame, is_open = state[_NOW], frames[row], state[_START] != _CLOSED
-        state[_NOW] += 1
+        now, frame, is_open = state.now, frames[row], state.start != _CLOSED
+        state.now += 1
+        frame[columns.SPEECH] = speech[row]
         audible = frame[columns.LEVEL] > frame[columns.FLOOR] + _ABOVE_FLOOR_DB
         if frame[columns.F0] == 0:
-            state[_ONSET] = now - 2
+            state.onset = now - 2
         likely = frame[columns.SPEECH] > (_STAY_OPEN if is_open else _OPEN)
         if likely and (audible or frame[columns.F0] > 0):
-            state[_LAST_ACTIVE] = now
+            state.last_active = now
             if not is_open:
-                onset = max(min(now - _LEAD, state[_ONSET]), now - _LONGEST_LEAD)
-                state[_START], state[_SPLIT_DEPTH] = max(onset, state[_FREE]), np.inf
-        # The deepest pause so far is where long speech will be split.
+                onset = max(min(now - _LEAD, state.onset), now - _LONGEST_LEAD)
+                state.start, state.split_depth = max(onset, state.free), np.inf
         depth = max(frame[columns.LEVEL], frame[columns.FLOOR]) + 20 * frame[columns.SPEECH]
-        state[_DEPTH] += 0.2 * (depth - state[_DEPTH])
+        state.depth += 0.2 * (depth - state.depth)
         if not is_open:
             continue
-        if now - state[_START] >= _EARLIEST_SPLIT and state[_DEPTH] < state[_SPLIT_DEPTH]:
-            state[_SPLIT], state[_SPLIT_DEPTH] = now - 2, state[_DEPTH]
-        if now - state[_LAST_ACTIVE] >= PAUSE:
-            end, next_start = state[_LAST_ACTIVE] + 1 + _TAIL, float(_CLOSED)
-        elif now - state[_START] >= LONGEST - 1:
-            end = next_start = state[_SPLIT]
-            state[_SPLIT_DEPTH] = np.inf
+        if now - state.start >= _EARLIEST_SPLIT and state.depth < state.split_depth:
+            state.split, state.split_depth = now - 2, state.depth
+        if now - state.last_active >= PAUSE:
+            end, next_start = state.last_active + 1 + _TAIL, _CLOSED
+        elif now - state.start >= LONGEST - 1:
+            end = next_start = state.split
+            state.split_depth = np.inf
         else:
             continue
-        spans[count, 0], spans[count, 1] = state[_START], end
-        state[_START], state[_FREE] = next_start, end
+        spans[count, 0], spans[count, 1] = state.start, end
+        state.start, state.free = next_start, end
         count += 1
-    return count
+    return count, state.now, state.start

@@ -35,7 +35,7 @@ class Extractor:
     def feed(self, samples: NDArray[np.number]) -> list[Measurement]:
         """Take samples shaped (n,) or (n, channels); measure the utterances that they end."""
         self._samples += len(samples)
-        return list(_measure(self._measurer, self.finder.feed(samples), False, self._offset_s))
+        return self._measure_each(self.finder.feed(samples))
 
     def flush(self) -> list[Measurement]:
         """The stream has ended: measure the open utterance, if any."""
@@ -43,10 +43,14 @@ class Extractor:
 
     def skip(self, seconds: float) -> list[Measurement]:
         """Move the clock over missing sound. No utterance spans the gap."""
-        last = list(_measure(self._measurer, self.finder.flush(), False, self._offset_s))
+        last = self._measure_each(self.finder.flush())
         self._offset_s += self._samples / self._format[0] + seconds
         self.finder, self._samples = UtteranceFinder(*self._format, self._measurer.gate_weights), 0
         return last
+
+    def _measure_each(self, utterances: Iterable[Segment]) -> list[Measurement]:
+        measure, offset_s = self._measurer.measure, self._offset_s
+        return [measured for each in utterances if (measured := measure([each], offset_s))]
 
 
 def measure_samples(samples: Samples, sets: Sets, *, whole: bool = False) -> Iterator[Measurement]:
@@ -85,8 +89,8 @@ def _utterances_of_file(
 
 
 def _measure(
-    measurer: Measurer, utterances: Iterable[Segment], whole: bool, offset_s: float = 0
+    measurer: Measurer, utterances: Iterable[Segment], whole: bool
 ) -> Iterator[Measurement]:
     with damage_deferred(utterances) as readable:
         groups = [readable] if whole else ([utterance] for utterance in readable)
-        yield from filter(None, (measurer.measure(group, offset_s) for group in groups))
+        yield from filter(None, (measurer.measure(group) for group in groups))

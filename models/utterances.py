@@ -11,7 +11,8 @@ from dsp.frames import FrameTracker
 from dsp.pitch import LATENCY
 from dsp.preprocess import Preprocessor
 from dsp.segmenter import Segment, Segmenter
-from dsp.units import RATE, Samples
+from dsp.units import RATE, Floats, Frames, Samples
+from models.bundle import Weights
 from models.networks.gate import Gate
 
 SILENCE_DB = -120.0
@@ -22,7 +23,7 @@ class Block(NamedTuple):
     """The next frames, which never cross a multiple of TICK, and the utterances that they end."""
 
     first_frame: int
-    frames: Samples  # (frames, columns.WIDTH); there may be none
+    frames: Frames  # there may be none
     segments: list[Segment]
 
     @property
@@ -39,12 +40,22 @@ class UtteranceFinder:
     """One unbroken stretch of sound. `f0_hz` and `level_db` are for meters."""
 
     def __init__(
-        self, rate: int = RATE, channels: int = 1, gate_weights: dict[str, Samples] | None = None
+        self, rate: int = RATE, channels: int = 1, gate_weights: Weights | None = None
     ) -> None:
         self._hops, self._tracker = Preprocessor(rate, channels), FrameTracker()
         self._gate, self.segmenter = Gate(gate_weights), Segmenter()
         self._done = 0
-        self.f0_hz, self.level_db = 0.0, SILENCE_DB
+        self._latest: Frames | None = None
+
+    @property
+    def f0_hz(self) -> float:
+        return 0.0 if self._latest is None else float(self._latest[-1, columns.F0])
+
+    @property
+    def level_db(self) -> float:
+        if self._latest is None:
+            return SILENCE_DB
+        return max(float(self._latest[:, columns.LEVEL].max()), SILENCE_DB)
 
     @property
     def speaking(self) -> bool:
@@ -68,15 +79,14 @@ class UtteranceFinder:
         yield from self._blocks(frames, speech)
         yield Block(self._done, frames[:0], self.segmenter.flush())
 
-    def _track(self, hops: Samples) -> tuple[Samples, Samples]:
+    def _track(self, hops: Samples) -> tuple[Frames, Floats]:
         """The frames that are now settled, and the probability of speech in each."""
         frames = self._tracker.feed(hops)
         if len(frames):
-            self.f0_hz = float(frames[-1, columns.F0])
-            self.level_db = max(float(frames[:, columns.LEVEL].max()), SILENCE_DB)
+            self._latest = frames
         return frames, self._gate.score(frames)
 
-    def _blocks(self, frames: Samples, speech: Samples) -> Iterator[Block]:
+    def _blocks(self, frames: Frames, speech: Floats) -> Iterator[Block]:
         start = 0
         while start < len(frames):
             part = slice(start, start + TICK - self._done % TICK)
@@ -85,9 +95,7 @@ class UtteranceFinder:
             yield block
 
 
-def find_utterances(
-    samples: Samples, gate_weights: dict[str, Samples] | None = None
-) -> list[Segment]:
+def find_utterances(samples: Samples, gate_weights: Weights | None = None) -> list[Segment]:
     """The utterances of a 16 kHz mono recording."""
     finder = UtteranceFinder(gate_weights=gate_weights)
     return [*finder.feed(samples), *finder.flush()]

@@ -11,7 +11,7 @@ from dsp.overlap import Overlap
 from dsp.pitch.low_band import LOW_BAND, low_band
 from dsp.pitch.nccf import LAGS, SEARCH, find_candidates
 from dsp.pitch.stationarity import STATIONARITY, measure_stationarity
-from dsp.records import Record, floats, layout, new_record
+from dsp.records import Box, floats, layout, new_box
 from dsp.units import HOP, MARGIN, Samples
 
 EVIDENCE = layout(
@@ -29,7 +29,7 @@ _STATE = layout(search=SEARCH, band=LOW_BAND, stationarity=STATIONARITY)
 
 class EvidenceFinder:
     def __init__(self) -> None:
-        self._samples, self._state = Overlap(2 * MARGIN), new_record(_STATE)
+        self._samples, self._state = Overlap(2 * MARGIN), new_box(_STATE)
 
     def feed(self, hops: Samples) -> Evidence:
         """For each whole hop, the evidence of the frame that lies a MARGIN before it."""
@@ -39,7 +39,8 @@ class EvidenceFinder:
 
 
 @kernel
-def _find(samples: Samples, state: Record, evidence: Evidence) -> None:
+def _find(samples: Samples, box: Box, evidence: Evidence) -> None:
+    state = box[0]
     for row in range(len(evidence)):
         centre = MARGIN + row * HOP
         band = low_band(state.band, samples, centre + MARGIN)

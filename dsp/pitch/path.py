@@ -8,7 +8,7 @@ from dsp.pitch.costs import FITTED, NAMED
 from dsp.pitch.evidence import Evidence
 from dsp.pitch.nccf import CANDIDATES
 from dsp.pitch.voicing import IMPOSSIBLE, NO_SOUND_DB, UNVOICED, VOICING, noisiness, weigh_states
-from dsp.records import Record, floats, layout, new_record
+from dsp.records import Box, Record, floats, layout, new_box
 from dsp.units import Floats
 
 LOOK_BACK = 6  # frames that may still change; more gains nothing measurable and delays events
@@ -33,8 +33,8 @@ _STATE = layout(
 class PitchPath:
     def __init__(self, costs: Floats = FITTED) -> None:
         """`costs` is shaped like FITTED."""
-        self._state, self._ends, self._blend = new_record(_STATE), costs, costs[0].copy()
-        self._costs = self._blend.view(NAMED)[0]
+        self._state, self._ends, self._blend = new_box(_STATE), costs, costs[0].copy()
+        self._costs = self._blend.view(NAMED)
         self._state["voicing"]["peak_db"] = self._state["voicing"]["recent_db"] = NO_SOUND_DB
 
     def feed(self, evidence: Evidence) -> tuple[Floats, Floats]:
@@ -51,12 +51,13 @@ def _follow(
     evidence: Evidence,
     ends: Floats,
     blend: Floats,
-    costs: Record,
-    state: Record,
+    named: Box,
+    box: Box,
     f0_hz: Floats,
     periodicity: Floats,
 ) -> None:
-    """`costs` names the values in `blend`, which lie between the two rows of `ends`."""
+    """`named` names the values in `blend`, which lie between the two rows of `ends`."""
+    costs, state = named[0], box[0]
     for row in range(len(evidence)):
         frame, now = evidence[row], state.frames
         share = noisiness(state.voicing)

@@ -8,7 +8,7 @@ from dsp import columns
 from dsp.floor import floor_layout, follow_floor
 from dsp.jit import inline, kernel
 from dsp.lanes import load, store, total
-from dsp.records import Record, floats, layout, new_record
+from dsp.records import Box, Record, floats, layout, new_box
 from dsp.units import Floats, Frames, Layer
 from models.bundle import BundleError, Weights, shipped_network
 from models.networks.activations import sigmoid, tanh
@@ -49,7 +49,7 @@ class Cues:
     """The gate's input features. All are relative, so that gain changes nothing."""
 
     def __init__(self) -> None:
-        self._state = new_record(_CUE_STATE)
+        self._state = new_box(_CUE_STATE)
 
     def feed(self, frames: Frames) -> Floats:
         """Shape (frames, CUES)."""
@@ -59,9 +59,9 @@ class Cues:
 
 
 @kernel
-def _describe_all(frames: Frames, state: Record, cues: Floats) -> None:
+def _describe_all(frames: Frames, box: Box, cues: Floats) -> None:
     for row in range(len(frames)):
-        _describe(frames[row], state, cues[row])
+        _describe(frames[row], box[0], cues[row])
 
 
 @inline
@@ -96,7 +96,7 @@ class Gate:
         """Each layer's rows are its inputs, and its last row is its bias. `default`'s if None."""
         layers = weights or shipped_network("gate")
         self._layers = _shared(*((layers[name].tobytes(), layers[name].dtype) for name in _SHAPES))
-        self._state = new_record(_STATE)
+        self._state = new_box(_STATE)
 
     def score(self, frames: Frames) -> Floats:
         """The probability that each frame is part of someone's speech, shout or shriek."""
@@ -106,9 +106,9 @@ class Gate:
 
 
 @lru_cache(maxsize=4)
-def _shared(*stored: tuple[bytes, np.dtype]) -> Record:
+def _shared(*stored: tuple[bytes, np.dtype]) -> Box:
     """One copy of the layers for all sources, which then stays in the processor's cache."""
-    layers = new_record(_LAYERS)
+    layers = new_box(_LAYERS)
     for (name, (inputs, outputs)), content in zip(_SHAPES.items(), stored, strict=True):
         parts = np.frombuffer(*content).reshape(inputs, -1, min(outputs, UNITS))
         layers[name] = parts.swapaxes(0, 1).squeeze()
@@ -116,12 +116,13 @@ def _shared(*stored: tuple[bytes, np.dtype]) -> Record:
 
 
 @kernel
-def _run(frames: Frames, layers: Record, state: Record, speech: Floats) -> None:
+def _run(frames: Frames, layers: Box, box: Box, speech: Floats) -> None:
+    state = box[0]
     for row in range(len(frames)):
         _describe(frames[row], state.cues, state.recent[state.waiting])
         state.waiting = (state.waiting + 1) % STRIDE
         if state.waiting == 0:
-            state.speech = _step(layers, state)
+            state.speech = _step(layers[0], state)
         speech[row] = state.speech
 
 
