@@ -12,12 +12,11 @@ _ROOT = Path(__file__).parents[2]
 
 
 def code_version() -> dict[str, str]:
-    """The release and, in a git checkout, the commit."""
-    code = {"quaver": version("quaver")}
-    if (_ROOT / ".git").exists():
-        command = ["git", "-C", str(_ROOT), "describe", "--always", "--dirty", "--exclude=*"]
-        code["commit"] = subprocess.check_output([*command, "--abbrev=40"], text=True).strip()
-    return code
+    """The commit of a git checkout, or else the release."""
+    if not (_ROOT / ".git").exists():
+        return {"release": version("quaver")}
+    command = ["git", "-C", str(_ROOT), "describe", "--always", "--dirty", "--exclude=*"]
+    return {"commit": subprocess.check_output([*command, "--abbrev=40"], text=True).strip()}
 
 
 def clips_checksum(clips: Iterable[Clip]) -> str:

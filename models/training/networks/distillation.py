@@ -14,7 +14,7 @@ from dsp import columns
 from dsp.decoder import read_audio
 from dsp.features.accumulator import mel_power
 from dsp.frames import track_frames
-from dsp.units import RATE, Samples
+from dsp.units import RATE, Frames
 from models.bundle import Weights
 from models.embedders import pieces
 from models.networks.loudness import speech_power
@@ -38,7 +38,7 @@ _ACTIVE = 0.2  # the share of units that may fire: running it skips the silent o
 
 
 class _Piece(NamedTuple):
-    frames: Samples  # without their samples
+    frames: Frames  # without their samples
     teacher: np.ndarray  # Whisper's description, one row each 40 ms
 
 
@@ -91,7 +91,7 @@ class _MelAugmentation:
             lambda index: mel_power(track_frames(around.noise(4 * RATE, steady=index % 2 == 0)))
         )
 
-    def apply(self, frames: Samples, *, strongly: bool) -> Samples:
+    def apply(self, frames: Frames, *, strongly: bool) -> Frames:
         random, frames, count = self._random, frames.copy(), len(frames)
         power = mel_power(frames)
         if strongly and random.random() < 0.5:

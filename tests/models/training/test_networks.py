@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
-import torch
 
 from dsp.frames import track_frames
 from models.networks.gate import Cues, Gate
 from models.networks.student import Student, input_features
-from models.training.networks import distillation, gate_training
 from tests.dsp.signals import hiss, voice
+
+torch = pytest.importorskip("torch", reason="needs the networks extra")
+distillation = pytest.importorskip("models.training.networks.distillation")
+gate_training = pytest.importorskip("models.training.networks.gate_training")
 
 
 @pytest.fixture

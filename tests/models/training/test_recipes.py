@@ -20,6 +20,8 @@ from tests.dsp.signals import hiss
 from tests.fixed import FIXED_MODEL
 from tests.models.training.conftest import LINES, write_wav
 
+pytest.importorskip("torch", reason="needs the networks extra")
+
 ACTORS = ["1", "9", "10", "12"]  # the last three are reserved
 RECIPE = replace(
     RECIPES["default"],

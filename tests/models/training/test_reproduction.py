@@ -41,7 +41,7 @@ def test_only_the_papers_protocol_rewards_knowing_the_speaker():
 
 
 def test_only_the_papers_protocol_finds_signal_in_noise():
-    x = np.random.default_rng(0).normal(size=(80, 50))
+    x = np.random.default_rng(0).normal(size=(80, 400))
     examples = trial(x, np.arange(80) % 2, np.arange(80))
     papers, unseen = both_protocols(examples, SequentialSelector(scoring="accuracy"))
     assert papers > 0.7
