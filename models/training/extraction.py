@@ -20,7 +20,7 @@ from models.training.clips import Clip
 from models.training.dataset import Dataset
 from models.training.parallel import DEFAULT, Work
 
-VERSION = 1  # raise it when a feature's value changes between releases
+VERSION = 2  # raise it when a feature's value changes between releases
 AS_RECORDED = Augmentation()
 FEWEST_FOR_PROCESSES = 300  # fewer clips are done before a process has started
 MOST_NAMED = 10
