@@ -1,19 +1,24 @@
-"""Quaver beside its peers, on one core, in one run: python -m benchmarks.peers
+"""Quaver beside its peers, in one run: python -m benchmarks.peers
 
-Needs the `peers` extra. A command's figure is for an hour of 16 kHz WAV, start-up included.
+Needs the `peers` extra. All but `coded` run on one core.
+A command's figure is for an hour of 16 kHz WAV, start-up included.
 """
 
 from functools import cache, partial
 
+import numpy as np
+
 from benchmarks import latency, pitch_accuracy
 from benchmarks.measuring import SPEECH_S, Bench, one_core, run_sections, show
-from dsp.units import RATE
-from models.analyzer import analyze_file, warm_up
+from dsp.units import RATE, Samples
+from models.analyzer import Analyzer, analyze_file, warm_up
 from models.extractor import measure_samples
 from models.model import load_model
+from models.room.analyzer import RoomAnalyzer
 
 HOUR_S = 3600
 SLOW_PEER_S = 60
+LIVE_SAMPLES = RATE // 10
 
 
 def compare(name: str, speed: float, peer: str, peer_speed: float, target: float) -> None:
@@ -47,8 +52,8 @@ def pitch(bench: Bench) -> None:
     ours = speeds.pop("Quaver")
     for name, speed in speeds.items():
         show(name, f"{speed:,.0f}x real time")
-    compare("track_pitch", ours, "pysptk", speeds["pysptk RAPT"], 5)
-    compare("quaver pitch", command_speed(bench, "pitch"), "pysptk", speeds["pysptk RAPT"], 3)
+    compare("track_pitch", ours, "pysptk", speeds["pysptk RAPT"], 10)
+    compare("quaver pitch", command_speed(bench, "pitch"), "pysptk", speeds["pysptk RAPT"], 6)
 
 
 def errors(bench: Bench) -> None:
@@ -60,21 +65,54 @@ def features(bench: Bench) -> None:
     """Speech gate, segmentation and all 96 features"""
     peer = opensmile_speed(bench)
     seconds = bench.call(lambda: list(measure_samples(bench.speech, ["pitch72", "voice24"])))
-    compare("measure_samples", SPEECH_S / seconds, "openSMILE", peer, 20)
-    compare("quaver features", command_speed(bench, "features"), "openSMILE", peer, 12)
+    compare("measure_samples", SPEECH_S / seconds, "openSMILE", peer, 28)
+    compare("quaver features", command_speed(bench, "features"), "openSMILE", peer, 20)
 
 
 def chain(bench: Bench) -> None:
     """From a file to decisions"""
     peer = opensmile_speed(bench)
     path = bench.recording(SPEECH_S)
-    for name, target, command_s in (("default", 8, HOUR_S), ("accurate", 0.8, 2 * SPEECH_S)):
+    for name, target, command_s in (("default", 12, HOUR_S), ("accurate", 2, 2 * SPEECH_S)):
         model = load_model(name)
         warm_up(model)
         seconds = bench.call(lambda model=model: list(analyze_file(path, model)), tries=2)
         compare(f"analyze_file, {name}", SPEECH_S / seconds, "openSMILE", peer, target)
         speed = command_speed(bench, "analyze", "--model", name, seconds=command_s)
         compare(f"quaver analyze, {name}, {command_s // 60} min", speed, "openSMILE", peer, target)
+
+
+def fed(analyzer: Analyzer | RoomAnalyzer, samples: Samples) -> None:
+    for start in range(0, len(samples), LIVE_SAMPLES):
+        analyzer.feed(samples[start : start + LIVE_SAMPLES])
+    analyzer.flush()
+
+
+def live(bench: Bench) -> None:
+    """100 ms at a time, with `default`"""
+    peer, path = opensmile_speed(bench), bench.recording(SPEECH_S)
+    warm_up(model := load_model())
+    file_s = bench.call(lambda: list(analyze_file(path, model)))
+    live_s = bench.call(lambda: fed(Analyzer(model), bench.speech))
+    figure = f"{SPEECH_S / live_s:,.0f}x real time, {file_s / live_s:.0%} of a file's speed"
+    show("Analyzer.feed", figure, "80%", file_s / live_s >= 0.8)
+
+    quiet = np.random.default_rng(0).normal(0, 1e-3, len(bench.speech)).astype(np.float32)
+    for name, samples in (("unbroken talk", bench.speech), ("a quiet room", quiet)):
+        speed = SPEECH_S / bench.call(lambda s=samples: fed(RoomAnalyzer(model), s))
+        show(
+            f"every detector on, {name}", f"{speed:,.0f}x real time, {speed / peer:.1f}x openSMILE"
+        )
+
+
+def coded(bench: Bench) -> None:
+    """`quaver analyze` on an hour of 16 kHz mono, with a second core free"""
+    wav = command_speed(bench, "analyze")
+    show(".wav", f"{wav:,.0f}x real time")
+    for suffix in (".mp3", ".opus"):
+        speed = HOUR_S / bench.quaver("analyze", bench.recording(HOUR_S, suffix), tries=2).seconds
+        figure = f"{speed:,.0f}x real time, {speed / wav:.0%} of WAV's speed"
+        show(suffix, figure, "90%", speed >= 0.9 * wav)
 
 
 def memory(bench: Bench) -> None:
@@ -86,6 +124,6 @@ def memory(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    sections = (pitch, errors, features, chain, latency.to_subscriber, latency.decision, memory)
-    with one_core():
-        run_sections(__doc__, {section.__name__: section for section in sections})
+    alone = (pitch, errors, features, chain, live, latency.to_subscriber, latency.decision, memory)
+    sections = {section.__name__: one_core()(section) for section in alone}
+    run_sections(__doc__, sections | {"coded": coded})

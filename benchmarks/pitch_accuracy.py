@@ -52,13 +52,11 @@ def error(name: str, track: Tracker, cases: list[Case]) -> float:
 def main(data: Path) -> None:
     cases = load_cases(data)
     steady = [case for seed in range(NOISE_DRAWS) for case in in_steady_noise(data, cases, seed)]
-    unheard, unheard_noisy = left_out(data, cases)
-    conditions = {
-        "All speakers, clean": cases,
-        f"All speakers, steady noise at {SNR_DB} dB": steady,
-        "Speakers left out, clean": unheard,
-        f"Speakers and noises left out, at {SNR_DB} dB": unheard_noisy,
+    conditions = {"All speakers, clean": cases, "All speakers, kitchen sounds and rain": steady}
+    conditions |= {
+        f"Speakers left out, {name}": each for name, each in left_out(data, cases).items()
     }
+    print(f"  Any noise is {SNR_DB} dB under the speech.")
     every = trackers()
     for condition, chosen in conditions.items():
         errors = {name: error(name, track, chosen) for name, track in every.items()}

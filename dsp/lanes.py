@@ -49,7 +49,7 @@ def _register(builder: Any, numbers: list[Any]) -> Any:
     return register
 
 
-def _lanewise(operation: Callable[..., Any]) -> Callable[..., Any]:
+def lanewise(operation: Callable[..., Any]) -> Callable[..., Any]:
     """Code that applies `operation(builder, *registers)`, with each number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -82,7 +82,7 @@ def _places(builder: Any, address: Any, kind: _Type) -> list[Any]:
 
 
 for _name in ("add", "sub", "mul", "truediv"):
-    _code = _lanewise(getattr(ir.IRBuilder, "f" + _name[-3:]))
+    _code = lanewise(getattr(ir.IRBuilder, "f" + _name[-3:]))
     for _operator in (getattr(operator, _name), getattr(operator, "i" + _name)):
         extending.type_callable(_operator)(lambda _: lambda left, right: _lanes_among(left, right))
         for _pair in ((_Type, _Type), (_Type, types.Number), (types.Number, _Type)):
@@ -92,7 +92,7 @@ for _name in ("add", "sub", "mul", "truediv"):
 @intrinsic
 def spread(_: Any, number: Any, width: Any) -> Any:
     """`number` in each of `width` lanes."""
-    return _Type(width.literal_value)(number, width), _lanewise(lambda _, lanes, __: lanes)
+    return _Type(width.literal_value)(number, width), lanewise(lambda _, lanes, __: lanes)
 
 
 @intrinsic
@@ -163,12 +163,12 @@ def total(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def sqrt(_: Any, lanes: Any) -> Any:
-    return lanes(lanes), _lanewise(lambda builder, x: _llvm(builder, "sqrt", x.type, x))
+    return lanes(lanes), lanewise(lambda builder, x: _llvm(builder, "sqrt", x.type, x))
 
 
 @intrinsic
 def absolute(_: Any, lanes: Any) -> Any:
-    return lanes(lanes), _lanewise(lambda builder, x: _llvm(builder, "fabs", x.type, x))
+    return lanes(lanes), lanewise(lambda builder, x: _llvm(builder, "fabs", x.type, x))
 
 
 def _choose(builder: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
@@ -178,14 +178,14 @@ def _choose(builder: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -
 @intrinsic
 def where_less(_: Any, left: Any, right: Any, if_less: Any, otherwise: Any) -> Any:
     """`np.where(left < right, if_less, otherwise)`."""
-    return _lanes_among(left, right)(left, right, if_less, otherwise), _lanewise(_choose)
+    return _lanes_among(left, right)(left, right, if_less, otherwise), lanewise(_choose)
 
 
 @intrinsic
 def minimum(_: Any, lanes: Any, other: Any) -> Any:
-    return lanes(lanes, other), _lanewise(lambda builder, x, y: _choose(builder, x, y, x, y))
+    return lanes(lanes, other), lanewise(lambda builder, x, y: _choose(builder, x, y, x, y))
 
 
 @intrinsic
 def maximum(_: Any, lanes: Any, other: Any) -> Any:
-    return lanes(lanes, other), _lanewise(lambda builder, x, y: _choose(builder, y, x, x, y))
+    return lanes(lanes, other), lanewise(lambda builder, x, y: _choose(builder, y, x, x, y))

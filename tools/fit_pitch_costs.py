@@ -121,21 +121,20 @@ def main() -> None:
     options = parser.parse_args()
     random, cases = np.random.default_rng(0), pitch_cases.load_cases(options.data)
     fitted = [case for case in cases if case.name not in pitch_cases.SPEAKERS_LEFT_OUT]
-    unheard, unheard_noisy = pitch_cases.left_out(options.data, cases)
     trials = {
         "fitted speakers, clean": Trial(fitted),
         "fitted speakers and noises": Trial(in_many_noises(options.data, fitted, random)),
         "fitted tones": Trial(sweeps()),
         "fitted noises alone": Trial(without_voice(options.data)),
-        "speakers left out, clean": Trial(unheard),
-        "speakers and noises left out": Trial(unheard_noisy),
     }
     rows = [row for row, name in enumerate(SETS) if options.only in (None, name)]
-    chosen = fit(list(trials.values())[:4], rows, options.rounds, random)
-    print(f"{'Frame error':30} {'before':>7} {'after':>7}")
+    chosen = fit(list(trials.values()), rows, options.rounds, random)
+    for condition, unheard in pitch_cases.left_out(options.data, cases).items():
+        trials[f"speakers left out, {condition}"] = Trial(unheard)
+    print(f"{'Frame error':46} {'before':>7} {'after':>7}")
     for name, trial in trials.items():
         before, after = (trial.error(trial.track(each)) for each in (FITTED, chosen))
-        print(f"{name:30} {before:7.2%} {after:7.2%}")
+        print(f"{name:46} {before:7.2%} {after:7.2%}")
     if options.write:
         write(chosen)
 

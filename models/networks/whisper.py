@@ -11,8 +11,9 @@ import scipy.fft
 
 from dsp import columns
 from dsp.jit import kernel
-from dsp.units import HOP, RATE, Samples
+from dsp.units import HOP, RATE, Floats, Frames, Layer, Samples
 from models.networks.activations import tanh
+from models.networks.linear import Linear
 from models.networks.loudness import FLOOR_POWER, speech_power
 from models.networks.whisper_weights import RELEASES, Release, load_weights
 
@@ -22,7 +23,7 @@ _HANN = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
 _SPEECH_POWER = 0.01  # speech is brought to -20 dB
 
 
-def _mel_filters() -> Samples:
+def _mel_filters() -> Floats:
     """Slaney's filters, shape (bins, bands), each of unit area."""
     step = np.log(6.4) / 27  # the scale is linear up to mel 15, at 1 kHz
     mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, _BANDS + 2)
@@ -36,7 +37,7 @@ _FILTERS = _mel_filters()
 _FLOOR = _SPEECH_POWER * FLOOR_POWER * (_HANN @ _HANN) * _FILTERS.sum(axis=0)
 
 
-def log_mel(samples: Samples, floor: Samples | float = 0.0) -> Samples:
+def log_mel(samples: Samples, floor: Floats | float = 0.0) -> Floats:
     """Whisper's input, shape (frames, 80), without its padding to 30 s."""
     padded = np.pad(samples, _WINDOW // 2, mode="reflect")
     windows = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[:-1:HOP]
@@ -46,32 +47,34 @@ def log_mel(samples: Samples, floor: Samples | float = 0.0) -> Samples:
 
 
 class Encoder:
-    def __init__(self, release: Release, weights: dict[str, Samples]) -> None:
+    def __init__(self, release: Release, weights: dict[str, Layer]) -> None:
         self.size = release.width * (release.blocks - release.pooled_from)
         self._pooled_from = release.pooled_from
         self._positions = weights.pop("embed_positions.weight")
         self._convolutions = [
-            (weights.pop(f"{name}.weight").reshape(release.width, -1), weights[f"{name}.bias"])
+            Linear(
+                weights.pop(f"{name}.weight").reshape(release.width, -1), weights[f"{name}.bias"]
+            )
             for name in ("conv1", "conv2")
         ]
         self._blocks = [_Block(weights, f"layers.{index}") for index in range(release.blocks)]
 
-    def embed(self, frames: Samples) -> Samples:
+    def embed(self, frames: Frames) -> Floats:
         return self.describe(frames).mean(axis=0)
 
-    def describe(self, frames: Samples) -> Samples:
+    def describe(self, frames: Frames) -> Floats:
         """The layer-normed outputs of the pooled blocks, side by side: one row each 20 ms."""
         gain = np.float32(np.sqrt(_SPEECH_POWER / speech_power(frames)))
         states = self.states(log_mel((frames[:, columns.SAMPLES :] * gain).ravel(), _FLOOR))
         return np.hstack([_normalised(state) for state in states[self._pooled_from :]])
 
-    def states(self, mel: Samples) -> list[Samples]:
+    def states(self, mel: Floats) -> list[Floats]:
         """Each block's output, shape (frames / 2, width)."""
         x = mel
-        for stride, (weights, bias) in enumerate(self._convolutions, 1):
+        for stride, convolution in enumerate(self._convolutions, 1):
             taps = np.lib.stride_tricks.sliding_window_view(np.pad(x, ((1, 1), (0, 0))), 3, axis=0)
-            x = taps[::stride].reshape(-1, weights.shape[1]) @ weights.T
-            _gelu(x, bias)
+            x = convolution.apply(taps[::stride].reshape(-1, 3 * x.shape[1]))
+            _gelu(x)
         states = [x + self._positions[: len(x)]]
         for block in self._blocks:
             states.append(block.apply(states[-1]))
@@ -79,8 +82,8 @@ class Encoder:
 
 
 class _Block:
-    def __init__(self, weights: dict[str, Samples], prefix: str) -> None:
-        def layer(name: str, norm: str | None = None) -> tuple[Samples, Samples]:
+    def __init__(self, weights: dict[str, Layer], prefix: str) -> None:
+        def layer(name: str, norm: str | None = None) -> tuple[Layer, Floats]:
             """A linear layer, with the gain and shift of the norm before it folded in."""
             matrix = weights.pop(f"{prefix}.{name}.weight")
             bias = weights.get(f"{prefix}.{name}.bias", np.zeros(len(matrix), np.float32))
@@ -92,36 +95,55 @@ class _Block:
         parts = [layer(f"self_attn.{part}_proj", "self_attn_layer_norm") for part in "qkv"]
         for array in parts[0]:
             array *= _HEAD_WIDTH**-0.5
-        self._attend, self._attend_bias = map(np.concatenate, zip(*parts, strict=True))
-        self._merge, self._merge_bias = layer("self_attn.out_proj")
-        self._widen, self._widen_bias = layer("fc1", "final_layer_norm")
-        self._narrow, self._narrow_bias = layer("fc2")
+        self._attend = Linear(*map(np.concatenate, zip(*parts, strict=True)))
+        self._merge = Linear(*layer("self_attn.out_proj"))
+        self._widen, self._narrow = Linear(*layer("fc1", "final_layer_norm")), Linear(*layer("fc2"))
 
-    def apply(self, x: Samples) -> Samples:
-        projected = _normalised(x) @ self._attend.T
-        projected += self._attend_bias
+    def apply(self, x: Floats) -> Floats:
+        projected = self._attend.apply(_normalised(x))
         queries, keys, values = projected.reshape(len(x), 3, -1, _HEAD_WIDTH).transpose(1, 2, 0, 3)
         attention = queries @ keys.transpose(0, 2, 1)
-        attention -= attention.max(axis=2, keepdims=True)
-        np.exp(np.maximum(attention, -60, out=attention), out=attention)  # subnormals are slow
-        attended = attention @ values / attention.sum(axis=2, keepdims=True)
-        x = x + attended.transpose(1, 0, 2).reshape(x.shape) @ self._merge.T + self._merge_bias
-        hidden = _normalised(x) @ self._widen.T
-        _gelu(hidden, self._widen_bias)
-        return x + hidden @ self._narrow.T + self._narrow_bias
+        _softmax(attention.reshape(-1, len(x)))
+        attended = np.empty((len(x), len(values), _HEAD_WIDTH), np.float32)
+        np.matmul(attention, values, out=attended.transpose(1, 0, 2))
+        x = x + self._merge.apply(attended.reshape(x.shape))
+        hidden = self._widen.apply(_normalised(x))
+        _gelu(hidden)
+        return x + self._narrow.apply(hidden)
 
 
-def _normalised(x: Samples) -> Samples:
-    centred = x - x.mean(axis=1, keepdims=True)
-    variance = np.einsum("ij,ij->i", centred, centred)[:, None] / x.shape[1]
-    return centred / np.sqrt(variance + np.float32(1e-5))
+def _normalised(x: Floats) -> Floats:
+    out = np.empty_like(x)
+    _normalise(x, out)
+    return out
 
 
 @kernel
-def _gelu(x: Samples, bias: Samples) -> None:
+def _normalise(x: Floats, out: Floats) -> None:
+    width = x.shape[1]
     for row in range(len(x)):
-        for column in range(len(bias)):
-            v = x[row, column] + bias[column]
+        mean = squares = np.float32(0)
+        for i in range(width):
+            mean += x[row, i] / np.float32(width)
+        for i in range(width):
+            squares += (x[row, i] - mean) * (x[row, i] - mean)
+        gain = np.float32(1 / np.sqrt(squares / width + 1e-5))
+        for i in range(width):
+            out[row, i] = (x[row, i] - mean) * gain
+
+
+def _softmax(scores: Floats) -> None:
+    """Of each row, in place."""
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(np.maximum(scores, -60, out=scores), out=scores)  # subnormals are slow
+    scores *= 1 / np.einsum("ij->i", scores)[:, None]
+
+
+@kernel
+def _gelu(x: Floats) -> None:
+    for row in range(len(x)):
+        for column in range(x.shape[1]):
+            v = x[row, column]
             s = min(v * v, np.float32(49))  # tanh(inner) is erf(v / √2), to 1e-4
             inner = v * (
                 np.float32(0.7975079) + s * (np.float32(0.0370057) - s * np.float32(3.5152e-4))

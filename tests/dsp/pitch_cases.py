@@ -19,6 +19,7 @@ SPEAKERS_LEFT_OUT = ("keele_f2", "keele_m2")
 # The kinds of sound that the folder `home` shares with it.
 _FITTED_KINDS = {"water", "pouring_water", "wind", "footsteps", "siren", "snoring", "coughing"}
 _FITTED_KINDS |= {"laughing", "brushing_teeth", "church_bells"}
+_MACHINES = ["airplane", "engine", "train", "vacuum_cleaner", "washing_machine"]
 
 
 class Case(NamedTuple):
@@ -66,12 +67,22 @@ def in_steady_noise(data: Path, cases: list[Case], seed: int = 0) -> list[Case]:
     return [with_noise(case, random.choice(clips)) for case in cases]
 
 
-def left_out(data: Path, cases: list[Case]) -> tuple[list[Case], list[Case]]:
-    """The speakers that set no cost: clean, and in each kind of sound that set none."""
+def left_out(data: Path, cases: list[Case]) -> dict[str, list[Case]]:
+    """The speakers that set no cost, in each of several conditions."""
     clean = [case for case in cases if case.name in SPEAKERS_LEFT_OUT]
-    kinds = [clips for kind, clips in noises(data / "home").items() if kind not in _FITTED_KINDS]
-    random = np.random.default_rng(0)
-    return clean, [with_noise(case, random.choice(clips)) for clips in kinds for case in clean]
+    home, random = noises(data / "home"), np.random.default_rng(0)
+
+    def amid(kinds: list[str]) -> list[Case]:
+        return [with_noise(case, random.choice(home[kind])) for kind in kinds for case in clean]
+
+    return {
+        "clean": clean,
+        "30 kinds of sound left out": amid([kind for kind in home if kind not in _FITTED_KINDS]),
+        "machines left out": amid(_MACHINES * 3),
+        "white to brown noise": [
+            with_noise(case, coloured(slope, random)) for slope in (0, 1, 2) for case in clean
+        ],
+    }
 
 
 def nearest_frames(case: Case, time_s: np.ndarray) -> np.ndarray:
