@@ -14,8 +14,13 @@ from numba.core import caching, event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}  # NaN and infinity keep their meaning
-_OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "_nrt": False}
-_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True}
 
 
 @cache
@@ -61,7 +66,7 @@ class _Cache(caching.FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile a function that releases the GIL. It cannot allocate: pass its outputs in."""
-    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable folder: compile at each start
         compiled._cache = _Cache(function)
     return cast(Function, compiled)

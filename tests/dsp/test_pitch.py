@@ -4,7 +4,7 @@ import pytest
 from dsp.decibels import decibels
 from dsp.pitch import track_pitch
 from dsp.units import RATE
-from tests.dsp.pitch_cases import frame_error, in_steady_noise, load_cases
+from tests.dsp.pitch_cases import coloured, frame_error, in_steady_noise, load_cases, with_noise
 from tests.dsp.signals import hiss, silence, voice
 
 
@@ -74,6 +74,12 @@ def test_error_against_the_laryngograph(data):
     clean = load_cases(data)
     for cases, most in ((clean, 0.047), (in_steady_noise(data, clean), 0.13)):
         assert frame_error(cases, [track_pitch(case.samples) for case in cases]) <= most
+
+
+def test_hiss_that_is_the_rooms_does_not_unvoice_speech(data):
+    white = coloured(0, np.random.default_rng(0))
+    cases = [with_noise(case, white) for case in load_cases(data)[::4]]
+    assert frame_error(cases, [track_pitch(case.samples) for case in cases]) <= 0.075
 
 
 def test_decibels_match_the_logarithm():
