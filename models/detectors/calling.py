@@ -15,10 +15,12 @@ from models.room.passages import Passage
 
 _LONGEST_WORD_S, _SHORTEST_MOAN_S = 1.2, 0.6
 _WAIT_S = 1.0, 25.0  # a caller waits for an answer, and then calls again
-_HELD = 1.0  # a sound whose spectrum strays less is one vowel
-_ALIKE = 2.7  # distance between two sayings of a word; different words are seldom so near
-_SAME_VOICE_ST = 7.0
-_SURE_OF_VOICE, _SURE_FRAMES = 0.9, 15
+_REPLY_WITHIN_S = 2.0
+_HELD = 0.85  # a sound whose spectrum strays less is one vowel
+# Two sayings of a word are about 0.4 apart, and one voice's different words about 3.
+_ALIKE, _TRAITS_WEIGHT = 2.0, 2.0
+_SAME_VOICE = 0.2  # cosine
+_SURE_OF_VOICE, _SURE_FRAMES = 0.87, 15
 _REMEMBERED = 8
 _LOUD_DB, _RANGE_DB = 20.0, 35.0
 _BANDS, _COEFFICIENTS = 16, 9
@@ -27,7 +29,7 @@ _STEP = 2  # frames
 
 class _Cry(NamedTuple):
     shape: Samples
-    pitch_st: float
+    traits: Samples  # of unit length
     is_held: bool
 
 
@@ -36,7 +38,8 @@ class CallingDetector:
 
     def __init__(self) -> None:
         self._cries: deque[_Cry] = deque(maxlen=_REMEMBERED)
-        self._repeats, self._last_s = 0, -_WAIT_S[1]
+        self._repeats: deque[bool] = deque(maxlen=_REMEMBERED)  # whether each was like another
+        self._last_s = -_WAIT_S[1]
 
     def feed(self, block: Block, context: Context) -> list[Report]:
         return [report for passage in context.passages if (report := self._judge(passage))]
@@ -52,19 +55,22 @@ class CallingDetector:
         if not (passage.is_whole or is_talk):
             return None
         wait_s, self._last_s = segment.start_s - self._last_s, segment.end_s
-        if is_talk or wait_s > _WAIT_S[1]:
+        cry = _Cry(shape, passage.traits / np.linalg.norm(passage.traits), is_held)
+        is_prompt = wait_s < _WAIT_S[0]
+        is_other = self._cries and cry.traits @ self._cries[-1].traits < _SAME_VOICE
+        is_reply = is_other and wait_s < _REPLY_WITHIN_S
+        if is_talk or is_reply or wait_s > _WAIT_S[1]:
             self._cries.clear()
-            self._repeats = 0
+            self._repeats.clear()
         sureness = np.sort(segment.frames[:, columns.SPEECH])[-_SURE_FRAMES:].mean()
-        if is_talk or wait_s < _WAIT_S[0] or sureness < _SURE_OF_VOICE:
+        if is_talk or is_prompt or sureness < _SURE_OF_VOICE:
             return None
-        cry = _Cry(shape, passage.pitch_st, is_held)
         is_repeat = any(_are_alike(cry, earlier) for earlier in self._cries)
         self._cries.append(cry)
-        self._repeats += is_repeat
-        if not is_repeat or 2 * self._repeats < len(self._cries):  # short answers differ
+        self._repeats.append(is_repeat)
+        if not is_repeat or 2 * sum(self._repeats) < len(self._cries):  # short answers differ
             return None
-        return Report("calling", segment.start_s, segment.end_s, self._repeats + 1)
+        return Report("calling", segment.start_s, segment.end_s, sum(self._repeats) + 1)
 
 
 def spectral_shape(frames: Samples) -> Samples:
@@ -81,14 +87,11 @@ def spectral_shape(frames: Samples) -> Samples:
 
 
 def _are_alike(one: _Cry, other: _Cry) -> bool:
-    # Pitch folds at the octave, where a creaky or reverberant word is often mistracked.
-    apart_st = abs(one.pitch_st - other.pitch_st)
-    if min(apart_st, abs(apart_st - 12) + 4) > _SAME_VOICE_ST:
-        return False
-    if one.is_held and other.is_held:
+    likeness = float(one.traits @ other.traits)
+    if one.is_held and other.is_held and likeness >= _SAME_VOICE:
         return True
     costs = np.linalg.norm(one.shape[:, None] - other.shape, axis=2)
-    return _warp(costs) / sum(costs.shape) < _ALIKE
+    return _warp(costs) / sum(costs.shape) - _TRAITS_WEIGHT * likeness < _ALIKE
 
 
 @kernel

@@ -7,6 +7,7 @@ from models.bundle import Weights
 from models.embedders import feature_names
 from models.room.voices import TRAITS
 from models.training.dataset import Dataset
+from models.training.projection import group_means
 
 VERSION = 1
 _FEWEST_ROWS = 6  # of a speaker
@@ -29,9 +30,9 @@ def train(rows: Dataset) -> Weights:
 def discriminants(
     x: np.ndarray, corpus: np.ndarray, speaker: np.ndarray, label: np.ndarray
 ) -> Weights:
-    centred = x - _group_means(x, corpus)
-    voices = _group_means(centred, speaker)
-    emotions = _group_means(centred - voices, np.char.add(corpus, label))
+    centred = x - group_means(x, corpus)
+    voices = group_means(centred, speaker)
+    emotions = group_means(centred - voices, np.char.add(corpus, label))
     within = np.cov((centred - voices).T) + _EMOTION_WEIGHT * np.cov(emotions.T)
     within += _RIDGE * np.trace(within) / len(within) * np.eye(len(within))
     top = [len(within) - TRAITS, len(within) - 1]
@@ -40,11 +41,3 @@ def discriminants(
     weights = np.sqrt(worth / ((centred @ directions).var(axis=0) @ worth))
     found = {"mean": x.mean(axis=0), "projection": directions, "weights": weights}
     return {name: array.astype(np.float32) for name, array in found.items()}
-
-
-def _group_means(x: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each row replaced by the mean of its group."""
-    _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(counts), x.shape[1]))
-    np.add.at(sums, group, x)
-    return (sums / counts[:, None])[group]
