@@ -71,7 +71,7 @@ class RoomMemory:
             talk_levels_db=list(self._talk_levels_db),
             loudspeakers=[_listed(one.pattern_db.ravel()) for one in self.loudspeakers.known],
             model_crc32=self._model_crc32,
-            voices=list(map(_listed, self.voices.kinds)),
+            voices=list(map(_listed, self.voices.confirmed)),
         )
         return msgspec.json.encode(stored)
 

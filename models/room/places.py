@@ -1,6 +1,7 @@
 """The places that speech has lately come from. One with many voices must be a loudspeaker."""
 
 from collections import deque
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,7 @@ class Place:
             return None
         ripples = np.array([saying.ripple_db for saying in self._sayings], np.float32)
         pure = _of_one_source(ripples)
-        voices = [s.voice for s, its in zip(self._sayings, pure, strict=True) if its]
-        voices = [voice for voice in voices if voice is not None]
+        voices = [one.voice for one in compress(self._sayings, pure) if one.voice is not None]
         pattern = ripples[pure][-2 * _LATEST :].mean(axis=0).reshape(self.ripple_db.shape)
         sure = pure.sum() >= _FEWEST_TAUGHT if taught else _are_many(voices)
         return pattern if sure and pattern.std() >= _WEAKEST_DB else None
@@ -86,6 +86,6 @@ class Places:
                 self.recent.remove(
                     min(self.recent, key=lambda p: p.heard_s + 10 * min(p.count, 60))
                 )
-            self.recent.append(place := Place(self._voices.kinds.copy()))
+            self.recent.append(place := Place(self._voices.confirmed))
         place.add(ripple_db, voice, at_s)
         return place

@@ -14,6 +14,7 @@ _SHARPNESS = 10.0
 _LONGEST_S = 1800.0  # of a kind's talk that counts, so that it follows a voice as it ages
 _FADING = 1 / 20_000  # for each second of other talk: a daily carer stays, a rare visitor goes
 _NEWEST_SPARED = 8
+_CONFIRMING_S = 5.0  # of plainly calm talk
 _STRANGE_FROM, _STRANGE_SPAN = 0.55, 0.2  # cosine
 _STRANGERS_HALF_LIFE_S = 180.0
 
@@ -29,11 +30,15 @@ class Usual(NamedTuple):
 
 
 class Voices:
-    """Each kind of voice is a row: its mean traits, fear score and pitch, and its seconds."""
+    """Each kind of voice is a row: its mean traits, fear score and pitch, and its seconds.
+
+    All talk joins `kinds` at once, so that a newcomer soon has a usual. It lasts only if plainly
+    calm talk goes with it, and has then joined `confirmed`.
+    """
 
     def __init__(self, kinds: Samples | None = None) -> None:
-        self.kinds = np.zeros((0, WIDTH), np.float32) if kinds is None else kinds
-        self.changes, self._strangers_s = 0, 0.0
+        self.kinds = self.confirmed = np.zeros((0, WIDTH), np.float32) if kinds is None else kinds
+        self.changes, self._strangers_s, self._calm_s = 0, 0.0, 0.0
 
     def usual(self, traits: Samples) -> Usual:
         if not len(self.kinds):
@@ -50,27 +55,36 @@ class Voices:
         self._strangers_s *= 0.5 ** (seconds / _STRANGERS_HALF_LIFE_S)
 
     def go_back_to(self, kinds: Samples) -> None:
-        """Forget all that was learned since these were the kinds."""
-        self.kinds, self._strangers_s = kinds.copy(), 0.0
+        """Forget all that was learned since these were confirmed."""
+        self.confirmed, self._strangers_s = kinds, 0.0
+        self.drop_unconfirmed()
         self.changes += 1
 
-    def remember(self, traits: Samples, fear: float, pitch_st: float, seconds: float) -> None:
-        """Add a calm passage."""
+    def drop_unconfirmed(self) -> None:
+        self.kinds, self._calm_s = self.confirmed, 0.0
+
+    def remember(
+        self, traits: Samples, fear: float, pitch_st: float, seconds: float, is_calm: bool
+    ) -> None:
         row = np.array([*(traits / np.linalg.norm(traits)), fear, pitch_st, seconds], np.float32)
-        likeness = self._likeness(traits)
+        likeness, kinds = self._likeness(traits), self.kinds.copy()
         nearest = float(likeness.max(initial=0))
-        self.kinds[:, SECONDS] *= 1 - _FADING * seconds
+        kinds[:, SECONDS] *= 1 - _FADING * seconds
         if nearest >= _SAME_KIND:
-            kind = self.kinds[likeness.argmax()]
+            kind = kinds[likeness.argmax()]
             kind[SECONDS] = min(kind[SECONDS] + seconds, _LONGEST_S)
             kind[:SECONDS] += (row - kind)[:SECONDS] * min(seconds / kind[SECONDS], 1)
         else:
-            if len(self.kinds) >= MOST_KINDS:
-                rarest = self.kinds[:-_NEWEST_SPARED, SECONDS].argmin()
-                self.kinds = np.delete(self.kinds, rarest, axis=0)
-            self.kinds = np.vstack([self.kinds, row])
+            if len(kinds) >= MOST_KINDS:
+                kinds = np.delete(kinds, kinds[:-_NEWEST_SPARED, SECONDS].argmin(), axis=0)
+            kinds = np.vstack([kinds, row])
+        if self.kinds is self.confirmed and not is_calm:
+            self._calm_s = 0.0
+        self.kinds, self._calm_s = kinds, self._calm_s + seconds * is_calm
         self._strangers_s += seconds * min(max((_STRANGE_FROM - nearest) / _STRANGE_SPAN, 0), 1)
-        self.changes += 1
+        if self._calm_s >= _CONFIRMING_S:
+            self.confirmed = kinds
+            self.changes += 1
 
     def _likeness(self, traits: Samples) -> Samples:
         known = self.kinds[:, :TRAITS]

@@ -92,18 +92,21 @@ def demo(
     """Run the whole chain on a built-in synthetic recording."""
     import tempfile
 
-    from streamer.settings import DEMO, ModelSettings, Settings
+    from streamer.datadir import memory_path, write_private
+    from streamer.settings import DEMO, DEMO_MEMORY, ModelSettings, Settings
     from streamer.settings.source import SourceSettings
     from streamer.settings.web import WebSettings
     from streamer.terminal.foreground import run_node
 
     looping = web is not None and not fast  # or there would soon be nothing to look at
     logger.info(
-        "A synthetic voice goes from calm to agitated, and a ZeroMQ subscriber shows what Quaver "
-        "makes of it. Nothing is played aloud.%s",
+        "A synthetic resident talks. The television, which this room has already learned, plays a "
+        "frightened scene. Then the resident cries out over the weather forecast. A ZeroMQ "
+        "subscriber shows what Quaver makes of it. Nothing is played aloud.%s",
         " It repeats until Ctrl-C." if looping else "",
     )
     with tempfile.TemporaryDirectory(prefix="quaver-demo-") as folder:
+        write_private(memory_path(Path(folder), "synthetic"), DEMO_MEMORY.read_bytes())
         settings = Settings(
             node="demo",
             data_dir=Path(folder),

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MOST_SOURCES = 256
 SHIPPED_MODELS = ("default", "accurate", "paper")
 DEMO = Path(__file__).parents[1] / "demo.opus"
+DEMO_MEMORY = DEMO.with_name("demo-room.json")  # what its room has learned of the television
 
 
 class ModelSettings(Table, frozen=True):
