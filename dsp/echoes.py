@@ -13,7 +13,7 @@ from dsp import columns
 from dsp.decibels import decibels
 from dsp.jit import kernel
 from dsp.spectrum import MEL_HZ
-from dsp.units import HOP, RATE, Samples
+from dsp.units import HOP, RATE, Floats, Frames, Samples
 
 BANDS, _BAND_BINS = 8, 150  # 0.2 to 4.9 kHz
 SHAPE = BANDS, _BAND_BINS
@@ -37,15 +37,15 @@ _CLEAR_FROM_DB, _CLEAR_SPAN_DB = 9.0, 6.0  # above the floor
 class Ripple(NamedTuple):
     """The mean fine structure of a stretch of sound."""
 
-    db: Samples  # SHAPE
-    clarity: Samples  # (BANDS,): 0 where steady noise, which has a place of its own, fills a band
+    db: Floats  # SHAPE
+    clarity: Floats  # (BANDS,): 0 where steady noise, which has a place of its own, fills a band
 
 
 class Moments(NamedTuple):
     """A row every STEP frames, each for the WINDOW_FRAMES from there on."""
 
-    fine_db: Samples  # (moments, *SHAPE)
-    level_db: Samples  # (moments, BANDS), above the floor
+    fine_db: Floats  # (moments, *SHAPE)
+    level_db: Floats  # (moments, BANDS), above the floor
 
     def part(self, start: int, stop: int) -> "Moments":
         return Moments(self.fine_db[start:stop], self.level_db[start:stop])
@@ -58,7 +58,7 @@ class Moments(NamedTuple):
         mean_db = np.einsum("mb,mbk->bk", weights, self.fine_db)
         return Ripple(liftered(mean_db), (clearance_db / _CLEAR_SPAN_DB).clip(0, 1))
 
-    def shares(self, pattern_db: Samples) -> Samples:
+    def shares(self, pattern_db: Floats) -> Floats:
         """How much of a ripple each moment has: about 1 if all its sound came from that place."""
         found = self.fine_db.reshape(len(self.fine_db), -1) @ liftered(pattern_db).ravel()
         return found / np.vdot(pattern_db, pattern_db)
@@ -70,11 +70,11 @@ class BandFloor:
     def __init__(self) -> None:
         self.db = np.zeros(BANDS, np.float32)
 
-    def follow(self, frame: Samples) -> None:
+    def follow(self, frame: Frames) -> None:
         self.db = np.minimum(self.db + _FLOOR_RISE_DB, _band_levels(frame).clip(-130))
 
 
-def find_moments(frames: Samples, floor_db: Samples) -> Moments:
+def find_moments(frames: Frames, floor_db: Floats) -> Moments:
     """Of WINDOW_FRAMES frames or more."""
     count = (len(frames) - WINDOW_FRAMES) // STEP + 1
     windows = np.empty((count, _SIZE), np.float32)
@@ -89,12 +89,12 @@ def find_moments(frames: Samples, floor_db: Samples) -> Moments:
     return Moments(fine_db.reshape(count, *SHAPE), level_db - floor_db)
 
 
-def liftered(ripple_db: Samples) -> Samples:
+def liftered(ripple_db: Floats) -> Floats:
     cepstrum = scipy.fft.dct(ripple_db.ravel(), norm="ortho")
     return scipy.fft.idct(cepstrum * _LIFTER, norm="ortho").reshape(SHAPE)
 
 
-def stretched(ripple_db: Samples, factors: np.ndarray) -> Samples:
+def stretched(ripple_db: Floats, factors: np.ndarray) -> Floats:
     """The ripple when sound travels faster by each factor, as in warmer air: (factors, *SHAPE)."""
     cepstrum = scipy.fft.dct(ripple_db.ravel(), norm="ortho")
     smooth = scipy.fft.idct(cepstrum, n=_OVERSAMPLING * _BINS, norm="ortho") * _OVERSAMPLING**0.5
@@ -103,19 +103,19 @@ def stretched(ripple_db: Samples, factors: np.ndarray) -> Samples:
     return np.interp(wanted, known, smooth, 0, 0).astype(np.float32).reshape(-1, *SHAPE)
 
 
-def _band_levels(frames: Samples) -> Samples:
+def _band_levels(frames: Frames) -> Floats:
     return frames[..., columns.MEL : columns.SAMPLES] @ _POOL
 
 
 @kernel
-def _cut(samples: Samples, windows: Samples) -> None:
+def _cut(samples: Samples, windows: Floats) -> None:
     for moment in range(len(windows)):
         for i in range(_SIZE):
             windows[moment, i] = _TAPER[i] * samples[np.uint64(moment * STEP * HOP + i)]
 
 
 @kernel
-def _square(spectra: Samples, power: Samples) -> None:
+def _square(spectra: Floats, power: Floats) -> None:
     for moment in range(len(power)):
         spectrum = spectra[moment][2 * (_FIRST_BIN - _TREND_BINS) :]
         for k in range(power.shape[1]):
@@ -124,7 +124,7 @@ def _square(spectra: Samples, power: Samples) -> None:
 
 
 @kernel
-def _detrend(spectra_db: Samples, fine_db: Samples) -> None:
+def _detrend(spectra_db: Floats, fine_db: Floats) -> None:
     width = 2 * _TREND_BINS + 1
     for moment in range(len(fine_db)):
         levels, total = spectra_db[moment], 0.0

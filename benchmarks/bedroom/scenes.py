@@ -95,7 +95,7 @@ def familiar_fear(cast: Cast, random: Generator, number: int) -> Scene:
     timeline.speak(_some(random, visitor.calm, 5), room.elsewhere())
     spans = []
     for lines in _episodes(random, actor, 4):
-        timeline.now_s += APART_S if spans else 20
+        timeline.now_s += APART_S if spans else random.uniform(0, 20)
         spans.append(timeline.speak(lines, room.bed))
     return timeline.scene(spans)
 
@@ -129,6 +129,18 @@ def screams(cast: Cast, random: Generator, number: int) -> Scene:
     return timeline.scene(spans)
 
 
+def screams_over_television(cast: Cast, random: Generator, number: int) -> Scene:
+    timeline, room, spans = Timeline(random), Bedroom(cast.data, random), []
+    paths = cast.screams[number % 4 :: 4]
+    _switch_on(timeline, cast, room, 300 + 20 * len(paths))
+    end_s = timeline.now_s
+    for turn, path in enumerate(paths):
+        timeline.now_s = 300 + 20 * turn
+        spans.append(timeline.play(trimmed(path), room.bed, 16))
+    timeline.now_s = end_s
+    return timeline.scene(spans)
+
+
 def calling(cast: Cast, random: Generator, number: int) -> Scene:
     timeline, bed = Timeline(random), Bedroom(cast.data, random).bed
     timeline.now_s = 5
@@ -152,6 +164,17 @@ def not_calling(cast: Cast, random: Generator, number: int) -> Scene:
             timeline.speak(_some(random, questions, 1), chair)
         timeline.speak(_some(random, bursts, 1), room.bed)
         timeline.now_s += random.uniform(0, 2)
+    return timeline.scene([Span(0, timeline.now_s)])
+
+
+def first_talk(cast: Cast, random: Generator, number: int) -> Scene:
+    """Before a room knows any voice, it gives fear the benefit of the doubt. This is the price."""
+    timeline, lines = Timeline(random), cast.talkers[number % len(cast.talkers)]
+    place = Bedroom(cast.data, random).bed
+    for line in _some(random, lines, 5):
+        if timeline.now_s < 14:
+            timeline.play(trimmed(line)[: 15 * RATE], place)
+            timeline.now_s += 0.8
     return timeline.scene([Span(0, timeline.now_s)])
 
 
@@ -204,8 +227,10 @@ KINDS = {
         Kind(first_fear, 152),
         Kind(fear_over_television, 10),
         Kind(screams, 32),
+        Kind(screams_over_television, 4),
         Kind(calling, 100),
         Kind(not_calling, 24),
+        Kind(first_talk, 115),
         Kind(talk, 12),
         Kind(household, 12),
     )

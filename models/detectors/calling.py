@@ -9,7 +9,7 @@ import scipy.fft
 from dsp import columns
 from dsp.features.accumulator import mel_power
 from dsp.jit import kernel
-from dsp.units import FRAME_S, Samples
+from dsp.units import FRAME_S, Floats, Frames
 from models.detectors.interface import Block, Context, Report
 from models.room.passages import Passage
 
@@ -28,8 +28,8 @@ _STEP = 2  # frames
 
 
 class _Cry(NamedTuple):
-    shape: Samples
-    traits: Samples  # of unit length
+    shape: Floats
+    traits: Floats  # of unit length
     is_held: bool
 
 
@@ -73,7 +73,7 @@ class CallingDetector:
         return Report("calling", segment.start_s, segment.end_s, sum(self._repeats) + 1)
 
 
-def spectral_shape(frames: Samples) -> Samples:
+def spectral_shape(frames: Frames) -> Floats:
     """The cepstrum of the loud part, whatever its gain: shape (steps of 20 ms, coefficients)."""
     level_db = frames[:, columns.LEVEL]
     loud = np.flatnonzero(level_db > level_db.max() - _LOUD_DB)
@@ -95,7 +95,7 @@ def _are_alike(one: _Cry, other: _Cry) -> bool:
 
 
 @kernel
-def _warp(costs: Samples) -> float:
+def _warp(costs: Floats) -> float:
     """Dynamic time warping, in place: the cost of the cheapest path from corner to corner."""
     rows, steps = costs.shape
     for i in range(rows):

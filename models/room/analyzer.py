@@ -1,4 +1,4 @@
-"""Samples of one room in; its utterances, and its calls for a person, out."""
+"""Floats of one room in; its utterances, and its calls for a person, out."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -4,7 +4,7 @@ import numpy as np
 
 from dsp import echoes
 from dsp.echoes import Moments, Ripple
-from dsp.units import Samples
+from dsp.units import Floats
 
 MOST = 4
 # Warmer air shortens every echo by 0.17% a degree.
@@ -19,10 +19,10 @@ _SAME_SET = 0.3  # correlation with a pattern from before the furniture moved
 
 
 class Loudspeaker:
-    def __init__(self, pattern_db: Samples) -> None:
+    def __init__(self, pattern_db: Floats) -> None:
         self._adopt(pattern_db)
 
-    def match(self, ripple: Ripple) -> tuple[float, Samples]:
+    def match(self, ripple: Ripple) -> tuple[float, Floats]:
         """The share of this loudspeaker's ripple that is in a sound, and its likeliest stretch."""
         weights = np.maximum(ripple.clarity, _LEAST_CLARITY)
         found = (
@@ -43,7 +43,7 @@ class Loudspeaker:
         self._adopt(pattern_db + _FOLLOW_SHARE * clarity[:, None] * (recent.db - pattern_db))
         return True
 
-    def _adopt(self, pattern_db: Samples) -> None:
+    def _adopt(self, pattern_db: Floats) -> None:
         self.pattern_db = pattern_db
         self._stretched = echoes.stretched(pattern_db, _STRETCHES)
         self._band_power = np.square(self._stretched).sum(axis=2) + 1e-6
@@ -58,7 +58,7 @@ class Loudspeakers:
         self.known: list[Loudspeaker] = []
         self.changes = 0
 
-    def learn(self, pattern_db: Samples) -> None:
+    def learn(self, pattern_db: Floats) -> None:
         others = [one for one in self.known if correlation(one.pattern_db, pattern_db) < _SAME_SET]
         self.known = [Loudspeaker(pattern_db), *others][:MOST]
         self.changes += 1
@@ -94,7 +94,7 @@ class Loudspeakers:
         return sum(share for share in shares if share >= _ABSENT)
 
 
-def _least_explained(moments: Moments, patterns: list[Samples]) -> range:
+def _least_explained(moments: Moments, patterns: list[Floats]) -> range:
     """The stretch of loud moments in which these patterns are weakest."""
     shares = sum(map(moments.shares, patterns), np.zeros(len(moments.fine_db)))
     level_db = moments.level_db[:, :4].mean(axis=1)
@@ -104,5 +104,5 @@ def _least_explained(moments: Moments, patterns: list[Samples]) -> range:
     return range(int(totals[: stop + 1].argmin()), stop)
 
 
-def correlation(one: Samples, other: Samples) -> float:
+def correlation(one: Floats, other: Floats) -> float:
     return float(np.vdot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dsp import echoes
 from dsp.echoes import BandFloor, Ripple
 from dsp.segmenter import Segment
-from dsp.units import Samples
+from dsp.units import Floats
 from models.room.memory import RoomMemory
 from models.room.places import Place, Places
 
@@ -54,7 +54,7 @@ class Origins:
         ripple = moments.part(rest.start, rest.stop).ripple()
         return Person(Segment(sound.first_frame + start, frames), ripple)
 
-    def place(self, person: Person, voice: Samples | None, at_s: float) -> None:
+    def place(self, person: Person, voice: Floats | None, at_s: float) -> None:
         """Note where this speech came from, which may show that place to be a loudspeaker."""
         if person.ripple and len(person.segment.frames) >= _SHORTEST_SAYING:
             self._latest = self._places.add(person.ripple, voice, at_s)

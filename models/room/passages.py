@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp.segmenter import Segment, Segmenter
-from dsp.units import FRAME_S, Samples
+from dsp.units import FRAME_S, Floats
 from models.bundle import checksum
 from models.embedders import shipped_embedder
 from models.measurement import Measurement
@@ -28,7 +28,7 @@ class Passage(NamedTuple):
     is_whole: bool  # it has a pause, or only a loudspeaker, on both sides
     fear: float  # in standard deviations of calm talk, where 0 is just detected
     pitch_st: float
-    traits: Samples  # of the voice; cosine compares them
+    traits: Floats  # of the voice; cosine compares them
 
 
 class PassageCutter:
@@ -84,7 +84,7 @@ class PassageJudge:
             traits.astype(np.float32),
         )
 
-    def voice_of(self, passage: Passage) -> Samples | None:
+    def voice_of(self, passage: Passage) -> Floats | None:
         """Its traits by their worth, for counting voices. A frightened voice is not itself."""
         return passage.traits * self._voices["weights"] if passage.fear < 0 else None
 

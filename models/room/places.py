@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp.echoes import Ripple
-from dsp.units import Samples
+from dsp.units import Floats
 from models.room.loudspeakers import correlation
 from models.room.voices import Voices
 
@@ -24,21 +24,21 @@ _FEWEST_TAUGHT = 3
 
 class _Saying(NamedTuple):
     ripple_db: np.ndarray  # flat, float16
-    voice: Samples | None
+    voice: Floats | None
 
 
 class Place:
-    def __init__(self, kinds_before: Samples) -> None:
+    def __init__(self, kinds_before: Floats) -> None:
         self.kinds_before = kinds_before  # the room's voices, before any from here joined them
         self._sayings: deque[_Saying] = deque(maxlen=_MOST_SAYINGS)
         self.ripple_db, self.count, self.heard_s = np.zeros(1, np.float32), 0, 0.0
 
-    def add(self, ripple_db: Samples, voice: Samples | None, at_s: float) -> None:
+    def add(self, ripple_db: Floats, voice: Floats | None, at_s: float) -> None:
         self._sayings.append(_Saying(ripple_db.ravel().astype(np.float16), voice))
         self.count, self.heard_s = self.count + 1, at_s
         self.ripple_db = self.ripple_db + (ripple_db - self.ripple_db) / min(self.count, _LATEST)
 
-    def pattern(self, *, taught: bool = False) -> Samples | None:
+    def pattern(self, *, taught: bool = False) -> Floats | None:
         """Its ripple, if staff have `taught` that it is a loudspeaker or its voices show it."""
         if not taught and (self.count < _FEWEST_SAYINGS or self.count % _CHECK_EVERY):
             return None
@@ -50,7 +50,7 @@ class Place:
         return pattern if sure and pattern.std() >= _WEAKEST_DB else None
 
 
-def _of_one_source(ripples: Samples) -> np.ndarray:
+def _of_one_source(ripples: Floats) -> np.ndarray:
     """Which ripples are the commonest source's alone. Talk over a television may have joined it."""
     products = ripples @ ripples.T
     sizes = np.sqrt(products.diagonal()) + 1e-9
@@ -61,7 +61,7 @@ def _of_one_source(ripples: Samples) -> np.ndarray:
     return kept
 
 
-def _are_many(voices: list[Samples]) -> bool:
+def _are_many(voices: list[Floats]) -> bool:
     if len(voices) < _FEWEST_SAYINGS:
         return False
     rows = np.array(voices)
@@ -75,7 +75,7 @@ class Places:
         self.recent: list[Place] = []
         self._voices = voices
 
-    def add(self, ripple: Ripple, voice: Samples | None, at_s: float) -> Place:
+    def add(self, ripple: Ripple, voice: Floats | None, at_s: float) -> Place:
         """Put a saying in its place. Give no `voice` for one that says little of who spoke."""
         ripple_db = ripple.db * ripple.clarity[:, None]
         likeness = [correlation(place.ripple_db, ripple_db) for place in self.recent]

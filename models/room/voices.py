@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsp.units import Samples
+from dsp.units import Floats
 
 TRAITS, MOST_KINDS = 40, 48
 FEAR, PITCH, SECONDS = range(TRAITS, TRAITS + 3)  # the columns that follow a kind's traits
@@ -36,11 +36,11 @@ class Voices:
     calm talk goes with it, and has then joined `confirmed`.
     """
 
-    def __init__(self, kinds: Samples | None = None) -> None:
+    def __init__(self, kinds: Floats | None = None) -> None:
         self.kinds = self.confirmed = np.zeros((0, WIDTH), np.float32) if kinds is None else kinds
         self.changes, self._strangers_s, self._calm_s = 0, 0.0, 0.0
 
-    def usual(self, traits: Samples) -> Usual:
+    def usual(self, traits: Floats) -> Usual:
         if not len(self.kinds):
             return Usual(0, 0, 0, 0, 0)
         likeness, seconds = self._likeness(traits), self.kinds[:, SECONDS]
@@ -54,7 +54,7 @@ class Voices:
     def wait(self, seconds: float) -> None:
         self._strangers_s *= 0.5 ** (seconds / _STRANGERS_HALF_LIFE_S)
 
-    def go_back_to(self, kinds: Samples) -> None:
+    def go_back_to(self, kinds: Floats) -> None:
         """Forget all that was learned since these were confirmed."""
         self.confirmed, self._strangers_s = kinds, 0.0
         self.drop_unconfirmed()
@@ -64,7 +64,7 @@ class Voices:
         self.kinds, self._calm_s = self.confirmed, 0.0
 
     def remember(
-        self, traits: Samples, fear: float, pitch_st: float, seconds: float, is_calm: bool
+        self, traits: Floats, fear: float, pitch_st: float, seconds: float, is_calm: bool
     ) -> None:
         row = np.array([*(traits / np.linalg.norm(traits)), fear, pitch_st, seconds], np.float32)
         likeness, kinds = self._likeness(traits), self.kinds.copy()
@@ -86,6 +86,6 @@ class Voices:
             self.confirmed = kinds
             self.changes += 1
 
-    def _likeness(self, traits: Samples) -> Samples:
+    def _likeness(self, traits: Floats) -> Floats:
         known = self.kinds[:, :TRAITS]
         return known @ traits / (np.linalg.norm(known, axis=1) * np.linalg.norm(traits) + 1e-9)
