@@ -17,10 +17,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.stats import binomtest, chi2
+from scipy.stats import binomtest
 
 from benchmarks.bedroom.acoustics import Bedroom
 from benchmarks.bedroom.cast import Cast, sound
+from benchmarks.bedroom.intervals import hourly
 from benchmarks.bedroom.timeline import TALK_DB, Scene, Timeline, trimmed
 from dsp.pitch import LATENCY
 from dsp.units import FRAME_S, RATE, Samples
@@ -89,8 +90,7 @@ def show_false_alerts(name: str, scenes: list[tuple[float, Found]]) -> None:
     for threshold in SENSITIVITIES.values():
         times = [[at_s for at_s, evidence in found if evidence >= threshold] for _, found in scenes]
         count = sum(int((np.diff(each, prepend=-np.inf) > ONE_ALERT_S).sum()) for each in times)
-        low, high = np.nan_to_num(chi2.ppf([0.025, 0.975], [2 * count, 2 * count + 2])) / 2 / hours
-        figures.append(f"{count / hours:.1f} ({low:.1f} to {high:.1f})")
+        figures.append(f"{hourly(count, hours):.1f}")
     show(f"{name}, {hours:.1f} h", figures)
 
 
