@@ -123,37 +123,36 @@ class RoomAnalyzer:
 
     def _hear(self, utterance: Segment, passages: list[Passage]) -> Heard:
         """Judge a finished utterance, and add its last passage to the list."""
-        _, reading = judged = self._read(utterance)
+        measured = self._measure(utterance)
+        reading = self._model.decide(measured, baseline=self.baseline)
         if closing := self._cutter.closing(utterance):
-            passages += self._passage_in(closing, judged if closing is utterance else None)
+            passages += self._passage_in(closing, measured if closing is utterance else None)
         if self._person_until <= utterance.first_frame and self.loudspeaker_on:
             return Heard(reading, "loudspeaker")
         if not self._policy.is_alarmed(self._now_s):
             self.memory.add_talk(reading.voice.level_db)
         return Heard(reading, "room")
 
-    def _passage_in(
-        self, sound: Segment, whole: tuple[Measurement, Reading] | None
-    ) -> list[Passage]:
-        """What a person said in this sound, if anything. A `whole` utterance is judged already."""
+    def _passage_in(self, sound: Segment, whole: Measurement | None) -> list[Passage]:
+        """What a person said in this sound, if anything. A `whole` utterance comes measured."""
         at_s = self._offset_s + sound.end_s
         person = self._origins.person_in(sound, at_s)
         if not person or np.count_nonzero(person.segment.frames[:, columns.F0]) < _FEWEST_VOICED:
             return []
         segment = person.segment
-        judged = whole if whole and segment is sound else self._read(segment)
+        measured = whole if whole and segment is sound else self._measure(segment)
         is_whole = whole is not None or (
             sound.first_frame < segment.first_frame and segment.end_frame < sound.end_frame
         )
-        passage = self._judge.judge(segment, *judged, self._person_until, is_whole)
+        passage = self._judge.judge(segment, measured, self._person_until, is_whole)
         self._person_until = max(self._person_until, segment.end_frame)
         self._origins.place(person, self._judge.voice_of(passage), at_s)
         return [passage]
 
-    def _read(self, segment: Segment) -> tuple[Measurement, Reading]:
+    def _measure(self, segment: Segment) -> Measurement:
         measured = self._model.measurer.measure([segment], self._offset_s)
         assert measured
-        return measured, self._model.decide(measured, baseline=self.baseline)
+        return measured
 
     def _decide(self, reports: list[Report], passages: list[Passage]) -> list[Call]:
         calls = []

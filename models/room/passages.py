@@ -12,11 +12,9 @@ from models.bundle import checksum
 from models.embedders import shipped_embedder
 from models.measurement import Measurement
 from models.model import Model
-from models.reading import Reading
 from models.utterances import Block
 
 _EVERY, _WINDOW, _LONGEST_WHOLE, _SHORTEST_TAIL = 150, 200, 300, 40  # frames
-_SUREST = 1e-5
 _LEAST_SEPARATION = 0.3
 
 
@@ -59,18 +57,14 @@ class PassageCutter:
 
 class PassageJudge:
     def __init__(self, model: Model) -> None:
-        self._voices = model.network("voices")
+        self._model, self._voices = model, model.network("voices")
         self._student = None if "student" in model.sets else shipped_embedder("student")
         self.crc32 = checksum(self._voices | model.bundle.heads["fear"].all_arrays())
-        # A user's base rate moves the published probability, and must not move the alerts.
-        self._shift = _log_odds(model.bundle.fear_base_rate) - _log_odds(model.fear_base_rate)
         # Calibrated log-odds spread as far as the classes lie apart, which reliability tells.
         reliability = min(max(model.bundle.heads["fear"].reliability, 0.5), 0.99)
         self._spread = max(2 * NormalDist().inv_cdf(reliability), _LEAST_SEPARATION)
 
-    def judge(
-        self, segment: Segment, measured: Measurement, reading: Reading, since: int, is_whole: bool
-    ) -> Passage:
+    def judge(self, segment: Segment, measured: Measurement, since: int, is_whole: bool) -> Passage:
         """`since` is the frame at which the last passage ended."""
         student = self._student
         embedding = student.embed(segment.frames) if student else measured.features["student"]
@@ -79,15 +73,11 @@ class PassageJudge:
             segment,
             max(segment.end_frame - max(segment.first_frame, since), 0) * FRAME_S,
             is_whole,
-            (_log_odds(reading.fear.probability) + self._shift) / self._spread,
-            12 * math.log2(reading.voice.f0_hz / 100),
+            self._model.fear_log_odds(measured) / self._spread,
+            12 * math.log2(measured.voice.f0_hz / 100),
             traits.astype(np.float32),
         )
 
     def voice_of(self, passage: Passage) -> Floats | None:
         """Its traits by their worth, for counting voices. A frightened voice is not itself."""
         return passage.traits * self._voices["weights"] if passage.fear < 0 else None
-
-
-def _log_odds(probability: float) -> float:
-    return math.log(max(probability, 1e-30) / max(1 - probability, _SUREST))
