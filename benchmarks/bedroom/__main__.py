@@ -80,6 +80,9 @@ def report_fear(of: Outcomes) -> Estimate:
     gains = [np.isfinite(a) * 1.0 - np.isfinite(b) for a, b in zip(episodes, alone, strict=True)]
     show("  6 dB above television, less what it alerts alone", f"{resampled(gains):.0%}", "45%")
     show("  from the first word to the alert, median", median_delay(familiar), "4 s")
+    show(
+        "Joyful episodes that call, after earlier talk", f"{caught(delays(of('familiar_joy'))):.0%}"
+    )
     return caught(familiar)
 
 
@@ -98,6 +101,7 @@ def report_false_alerts(of: Outcomes) -> dict[str, Estimate]:
         "talk": false_alerts("Alerts an hour of talk by many voices", of("talk"), "0.5"),
         "household": false_alerts("Alerts an hour of household sound", of("household"), "0.5"),
     }
+    false_alerts("  of one witness's talk in court", of("monologue")[1::2], "")
     firsts = resampled([np.array([bool(one.calls)]) for one in of("first_talk")])
     show("First talk in a new room that raises an alert", f"{firsts:.1%}")
     spoken = [

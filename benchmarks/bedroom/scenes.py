@@ -23,8 +23,10 @@ def _some(random: Generator, items: list, count: int) -> list:
     return [items[index] for index in np.resize(random.permutation(len(items)), count)]
 
 
-def _episodes(random: Generator, actor: Actor, count: int) -> list[list[Path]]:
-    lines = _some(random, actor.lines["fear"], 3 * count)
+def _episodes(
+    random: Generator, actor: Actor, count: int, emotion: str = "fear"
+) -> list[list[Path]]:
+    lines = _some(random, actor.lines[emotion], 3 * count)
     return [lines[start : start + 3] for start in range(0, len(lines), 3)]
 
 
@@ -87,17 +89,21 @@ def monologue(cast: Cast, random: Generator, number: int) -> Scene:
     return timeline.scene([Span(0, timeline.now_s)])
 
 
-def familiar_fear(cast: Cast, random: Generator, number: int) -> Scene:
+def familiar_fear(cast: Cast, random: Generator, number: int, emotion: str = "fear") -> Scene:
     """The resident has talked, as has a visitor from somewhere else."""
     timeline, room, actor = Timeline(random), Bedroom(cast.data, random), _actor(cast, number)
     timeline.speak(_some(random, actor.calm, 12), room.bed)
     visitor = _some(random, [other for other in cast.actors if other != actor], 1)[0]
     timeline.speak(_some(random, visitor.calm, 5), room.elsewhere())
     spans = []
-    for lines in _episodes(random, actor, 4):
+    for lines in _episodes(random, actor, 4, emotion):
         timeline.now_s += APART_S if spans else random.uniform(0, 20)
         spans.append(timeline.speak(lines, room.bed))
     return timeline.scene(spans)
+
+
+def familiar_joy(cast: Cast, random: Generator, number: int) -> Scene:
+    return familiar_fear(cast, random, number, "joy")
 
 
 def first_fear(cast: Cast, random: Generator, number: int) -> Scene:
@@ -224,6 +230,7 @@ KINDS = {
         Kind(television, 8),
         Kind(monologue, 4),
         Kind(familiar_fear, 38),
+        Kind(familiar_joy, 19),
         Kind(first_fear, 152),
         Kind(fear_over_television, 10),
         Kind(screams, 32),

@@ -2,7 +2,6 @@
 
 from collections import deque
 
-from dsp import columns
 from dsp.units import FRAME_S
 from models.detectors.interface import Block, Context, Report
 from models.room.passages import Passage
@@ -11,17 +10,16 @@ from models.utterances import TICK
 
 # Fear scores are in standard deviations of calm talk, and 0 is just detected. The weights were
 # searched on the bedroom benchmark's development voices.
-_LIFT, _LIFT_SPENT = 1.4, 1.0  # the benefit of doubt, and how much of it ends once talk is known
-_CALM, _USUAL_WEIGHT = -2.3, 1.15  # the score of most calm talk; how far a voice's own replaces it
-_RISE_WEIGHT, _RISE_RANGE_ST = 0.3, (-2.0, 8.0)
-_TRUST_AT, _LEAST_TRUST = 0.75, 0.5  # the likeness at which the usual is wholly this voice's own
-_ACQUAINTED_S = 5.0
-_STRANGERS_WEIGHT, _MANY_STRANGERS_S = 3.4, 28.0
-_DOUBT_WEIGHT, _SURE_OF_SPEECH = 7.0, 0.8
-_MOST_AGAINST, _MOST_FOR = -1.3, 4.5  # a carer's one calm word must not wipe out the cries before
+_LIFT, _LIFT_SPENT = 1.3, 0.3  # the benefit of doubt, and how much of it ends once talk is known
+_CALM, _USUAL_WEIGHT = -2.3, 0.4  # the score of most calm talk; how far a voice's own replaces it
+_RISE_WEIGHT, _RISE_RANGE_ST = 0.23, (-2.0, 8.0)
+_TRUST_AT, _LEAST_TRUST = 0.85, 0.3  # the likeness at which the usual is wholly this voice's own
+_ACQUAINTED_S = 3.0
+_STRANGERS_WEIGHT, _MANY_STRANGERS_S = 4.8, 20.0
+_MOST_AGAINST, _MOST_FOR = -0.9, 4.0  # a carer's one calm word must not wipe out the cries before
 _USUAL_LENGTH_S, _LONGEST_S = 1.5, 2.0
 
-_REMEMBERED_BELOW, _PLAINLY_CALM_BELOW, _SHORTEST_REMEMBERED_S = 1.2, -1.0, 0.7
+_REMEMBERED_BELOW, _PLAINLY_CALM_BELOW, _SHORTEST_REMEMBERED_S = 0.2, -1.0, 0.7
 _SHARED_S = 0.6  # a passage is not judged against one that holds more of the same sound
 _SETTLED_S, _TALK_ENDS_S = 5.0, 15.0
 
@@ -38,13 +36,11 @@ def weigh(passage: Passage, usual: Usual) -> float:
     acquaintance = usual.seconds / (usual.seconds + _ACQUAINTED_S)
     # While new voices keep coming, an odd one is likelier to be one more visitor.
     strangers = usual.strangers_s / (usual.strangers_s + _MANY_STRANGERS_S)
-    doubt = max(_SURE_OF_SPEECH - float(passage.segment.frames[:, columns.SPEECH].mean()), 0)
     evidence = (
         passage.fear
         + _LIFT
         + acquaintance * (trust * departure - _LIFT_SPENT)
         - _STRANGERS_WEIGHT * strangers
-        - _DOUBT_WEIGHT * doubt
     )
     length = min(passage.new_s, _LONGEST_S) / _USUAL_LENGTH_S
     return _clipped(evidence, _MOST_AGAINST, _MOST_FOR) * length**0.5

@@ -38,7 +38,7 @@ class Loudspeaker:
         if self._heard.max() < _FOLLOW_AFTER:
             return False
         clarity = self._heard / self._heard.max()
-        recent = Ripple(self._heard_db / self._heard.clip(1)[:, None], clarity)
+        recent = Ripple(self._heard_db / self._heard.clip(np.float32(1))[:, None], clarity)
         pattern_db = self.match(recent)[1]
         self._adopt(pattern_db + _FOLLOW_SHARE * clarity[:, None] * (recent.db - pattern_db))
         return True
