@@ -122,7 +122,7 @@ def main(
     model: str = "default",
     sensitivity: str = "normal",
     last_look: Annotated[bool, typer.Option(help="Voices that steered no choice.")] = False,
-    share: Annotated[float, typer.Option(help="Of the usual 27 hours of scenes.")] = 1.0,
+    share: Annotated[float, typer.Option(help="Of the usual number of scenes.")] = 1.0,
     seed: int = 2,
 ) -> None:
     listening = Listening(Cast(data, last_look=last_look), model, sensitivity, seed, share)

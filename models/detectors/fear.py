@@ -19,7 +19,7 @@ _STRANGERS_WEIGHT, _MANY_STRANGERS_S = 4.8, 20.0
 _MOST_AGAINST, _MOST_FOR = -0.9, 4.0  # a carer's one calm word must not wipe out the cries before
 _USUAL_LENGTH_S, _LONGEST_S = 1.5, 2.0
 
-_REMEMBERED_BELOW, _PLAINLY_CALM_BELOW, _SHORTEST_REMEMBERED_S = 0.2, -1.0, 0.7
+_REMEMBERED_BELOW, _PLAINLY_CALM_BELOW, _SHORTEST_REMEMBERED_S = -0.5, -1.0, 0.7
 _SHARED_S = 0.6  # a passage is not judged against one that holds more of the same sound
 _SETTLED_S, _TALK_ENDS_S = 5.0, 15.0
 
