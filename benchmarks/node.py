@@ -22,15 +22,15 @@ LOAD_S = 20
 SUBSCRIBERS = 100
 BROADCASTS = 200
 REPLAYED = 100_000
-MOST_MB = {"default": 250, "accurate": 400}
-SOURCES = {"default": 100, "accurate": 20}
+MOST_MB = {"default": 200, "accurate": 400}
+SOURCES = {"default": 150, "accurate": 20}
 
 
 def footprint(bench: Bench) -> None:
     """One microphone, its capture process included"""
     hiss = np.random.default_rng(0).normal(0, 1e-3, (WATCH_S + 2) * RATE)
     write_audio(quiet := bench.folder / "quiet.wav", hiss)
-    sounds = {"silence": (quiet, 1.5), "talk": (bench.recording(WATCH_S + 2), 3.0)}
+    sounds = {"silence": (quiet, 0.6), "talk": (bench.recording(WATCH_S + 2), 3.0)}
     for model in models():
         held = model == "default"  # the targets of time are for this one
         with virtual_microphone(), running("--model", model) as node:

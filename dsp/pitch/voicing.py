@@ -51,7 +51,7 @@ def weigh_states(state: Record, costs: Record, frame: Record, local: Floats) -> 
     level, row, noise = frame.level_db, frame.first_pass, state.noise
     floor_db = floor_under(state.floor, level)
     snr = level - floor_db
-    periodicity = np.float32(0)
+    periodicity = 0.0
     for k in range(CANDIDATES):
         periodicity = max(periodicity, frame.correlation[k])
     peak = max(state.peak_db - costs.peak_decay_db, level if periodicity > 0.7 else NO_SOUND_DB)
