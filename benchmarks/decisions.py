@@ -73,9 +73,11 @@ def acted_figures(clips: list[Clip], readings: list[Reading | None]) -> Iterator
     fear, chance = np.array([clip.label == "fear" for clip in clips]), fear_chances(readings)
     yield "fear AUC", over_corpora(clips, partial(metrics.auc, fear, chance))
     yield "fear recall", over_corpora(clips, partial(metrics.share, chance >= 0.5, fear))
+    known = np.array([clip.sex is not None for clip in clips])
     for sex in "fm":
         among = fear & np.array([clip.sex == sex for clip in clips])
-        yield f"  {sex}", over_corpora(clips, partial(metrics.share, chance >= 0.5, among))
+        share = partial(metrics.share, chance[known] >= 0.5, among[known])
+        yield f"  {sex}", over_corpora([clip for clip in clips if clip.sex], share)
     yield "five emotions", emotion_recall(clips, readings)
     calm = np.array([clip.label in ("calm", "neutral") for clip in clips])
     yield "acted neutral detected", over_corpora(clips, partial(metrics.share, chance >= 0.5, calm))

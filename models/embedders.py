@@ -8,7 +8,7 @@ import numpy as np
 
 from dsp import features
 from dsp.errors import QuaverError
-from dsp.units import Samples
+from dsp.units import Floats, Frames
 from models.bundle import Weights, shipped_network
 
 SIZES = {"student": 256, "whisper": 1536}
@@ -19,11 +19,11 @@ _LONGEST_PIECE = 300  # frames
 class Embedder(Protocol):
     size: int
 
-    def embed(self, frames: Samples) -> Samples:
+    def embed(self, frames: Frames) -> Floats:
         """One vector for an utterance's frames."""
 
 
-def pieces(frames: Samples) -> list[Samples]:
+def pieces(frames: Frames) -> list[Frames]:
     """Equal parts no longer than a training clip, so that length itself tells a network nothing."""
     return np.array_split(frames, -(-len(frames) // _LONGEST_PIECE))
 
