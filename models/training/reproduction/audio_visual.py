@@ -89,7 +89,7 @@ def _accuracy(document: Document, results: Results, sex_cell: str, baseline: flo
 
         Two things raise the middle column. The same person is on both sides of a random split, with
         the same habits and mostly the same label. And a selector that sees the test clips can fit
-        their noise; SFS and SBE, which try thousands of subsets on them, gain most from that.
+        their noise.
         The paper counts 196 clips where this corpus has {len(results["SFS"][0].examples.y)}. Its
         TPRs are all eighteenths and its TNRs sixteenths, which suggests one test set of 34 clips;
         there a single clip is worth three points.""")
