@@ -79,7 +79,7 @@ def test_a_fear_head_that_has_learned_nothing_is_refused_and_if_forced_detects_n
     complaints = quaver("train twins.csv --out mine", 1).err
     assert "Add neutral clips" in complaints and "may be only guessing" in complaints
     assert not (corpus / "mine").exists()
-    quaver("train twins.csv --out mine --force")
+    quaver("train twins.csv --out mine --force --copies 0")  # the twins' copies would differ
     readings = records(quaver("analyze neutral0.wav fear0.wav --model mine --format jsonl -j1"))
     assert {reading["fear"]["detected"] for reading in readings} == {False}
 
