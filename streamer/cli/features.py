@@ -35,12 +35,13 @@ def features(
     from streamer.batch.listing import group_rows
     from streamer.batch.run import run_batch
     from streamer.batch.terminal import announce_compilation
+    from streamer.settings import ModelSettings
 
     choice = choose_sound(channel, track, raw)
     announce_compilation()
     recordings = find_recordings(paths, raw=bool(raw))
     listing = list_features(
-        sets, model or "default", group_rows(recordings, choice, whole, speakers)
+        sets, model or ModelSettings().name, group_rows(recordings, choice, whole, speakers)
     )
     failures = run_batch(listing.task(format, recordings), recordings, choice, jobs=jobs)
     raise typer.Exit(1 if failures else 0)

@@ -23,6 +23,7 @@ from streamer.doctor.sound import check_sources, judge_sound
 from streamer.events import json_schema
 from streamer.settings import Settings
 from streamer.settings.source import SourceSettings
+from tests.fixed import FIXED_MODEL
 from tests.recordings import DEMO, DEMO_LINES, ROOT, demo_line, write_audio
 from tests.streamer.rig import (
     QUAVER,
@@ -215,7 +216,7 @@ def test_it_starts_read_only_without_a_home_or_scikit_learn_and_mends_its_cache(
         pytest.skip("needs the right to mount")
     (tmp_path / "sklearn.py").write_text("raise SystemExit('an upgrade broke scikit-learn')")
     bare = {"PATH": os.environ["PATH"], "HOME": "/dev/null", "NUMBA_CACHE_DIR": tmp_path / "cache"}
-    bare |= {"TMPDIR": tmp_path, "PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    bare |= {"TMPDIR": tmp_path, "PYTHONPATH": f"{tmp_path}:{ROOT}", "QUAVER_MODEL": FIXED_MODEL}
     read_only = [
         "unshare",
         "--mount",

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from itertools import takewhile
 
 import msgspec
 import numpy as np
@@ -24,7 +25,7 @@ from streamer.sources.ring import Ring
 from tests.fixed import fixed_model
 from tests.recordings import DEMO, DEMO_LINES, demo_line, write_audio
 from tests.streamer.listening import ALWAYS, follow, node_of, play, spoken, states
-from tests.streamer.rig import eventually, expect, quaver, until
+from tests.streamer.rig import eventually, expect, matches, quaver, until
 from tests.streamer.streams import StreamServer, pcm, wav_header
 
 SHORT = 4  # a line of the demo that lasts 1.6 s
@@ -144,12 +145,17 @@ def test_a_pause_does_not_make_a_dead_microphone_look_well(folder, tmp_path):
 def test_a_rooms_named_pipe_is_lost_when_its_writer_goes_and_back_with_the_next(folder, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     source, alerts = SourceSettings(name="a", file=pipe), AlertSettings(input_lost_s=0)
+    raised = {"reason": "input_lost", "state": "raised"}
     with node_of(folder, source, alerts=alerts) as node, follow(node) as events:
         for _ in range(2):
             pipe.write_bytes(wav_header() + pcm(demo_line(SHORT)))
             seen = until(events, type="utterance")
-            seen += until(events, reason="input_lost", state="raised")
+            seen += until(events, state="input_lost")
             assert states(seen)[-2:] == ["listening", "input_lost"]
+            # The alert does not wait for the last utterance, so it may come before the status.
+            since = takewhile(lambda event: not matches(event, {"state": "listening"}), seen[::-1])
+            if not any(matches(event, raised) for event in since):
+                until(events, **raised)
 
 
 def test_when_analysis_falls_behind_it_says_so_and_no_utterance_spans_the_gap(
