@@ -31,6 +31,7 @@ _BAND_OF_MEL = (MEL_HZ * _SIZE / RATE - _FIRST_BIN) // _BAND_BINS
 _POOL = (_BAND_OF_MEL[:, None] == np.arange(BANDS)).astype(np.float32)
 _POOL /= _POOL.sum(axis=0)
 _FLOOR_RISE_DB = 0.25
+_MUTED_DB = -110.0  # a microphone that gates its quiet hides the floor
 _CLEAR_FROM_DB, _CLEAR_SPAN_DB = 9.0, 6.0  # above the floor
 
 
@@ -71,7 +72,8 @@ class BandFloor:
         self.db = np.zeros(BANDS, np.float32)
 
     def follow(self, frame: Frames) -> None:
-        self.db = np.minimum(self.db + _FLOOR_RISE_DB, _band_levels(frame).clip(-130))
+        if frame[columns.LEVEL] > _MUTED_DB:
+            self.db = np.minimum(self.db + _FLOOR_RISE_DB, _band_levels(frame))
 
 
 def find_moments(frames: Frames, floor_db: Floats) -> Moments:

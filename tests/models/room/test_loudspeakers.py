@@ -3,7 +3,7 @@ import pytest
 
 from dsp.units import RATE
 from models.room.memory import RoomMemory
-from tests.dsp.signals import hiss
+from tests.dsp.signals import hiss, silence
 from tests.models.room.bedroom import (
     BED,
     RADIO,
@@ -80,12 +80,15 @@ def test_one_person_in_every_mood_is_never_a_loudspeaker():
     assert set(origins(found)) == {"room"}
 
 
-def test_a_fan_does_not_make_people_in_many_places_one_loudspeaker():
+@pytest.mark.parametrize("muted_s", [0, 3])
+def test_a_fan_does_not_make_people_in_many_places_one_loudspeaker(muted_s):
     talk = np.concatenate(
         [at(10 + n, part) for n, part in enumerate(np.array_split(programme(9), 18))]
     )
     fan = at(RADIO, hiss(len(talk) / RATE + 1, -44))[: len(talk)]
-    assert set(origins(hear(analyzer(), talk + fan))) == {"room"}
+    room = analyzer()
+    room.feed(silence(muted_s))
+    assert set(origins(hear(room, talk + fan))) == {"room"}
 
 
 def test_staff_teach_what_is_playing_and_make_the_room_forget():
