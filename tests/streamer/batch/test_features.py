@@ -9,6 +9,8 @@ from dsp.decoder import read_audio
 from dsp.features import NAMES
 from dsp.units import RATE
 from models.extractor import measure_samples
+from models.measurement import Measurer
+from tests.fixed import fixed_model
 from tests.recordings import DEMO, demo_line, write_audio
 
 
@@ -16,9 +18,10 @@ def test_the_command_gives_the_96_values_of_the_library(quaver):
     header, *rows = csv.reader(io.StringIO(quaver("features", DEMO).out))
     assert header == ["file", "start_s", "end_s", *NAMES["pitch72"], *NAMES["voice24"]]
     assert len(set(header)) == 3 + 96
+    measurer = Measurer(["pitch72", "voice24"], {}, fixed_model().network("gate"))
     expected = [
         [each.start_s, each.end_s, *each.features["pitch72"], *each.features["voice24"]]
-        for each in measure_samples(read_audio(DEMO), ["pitch72", "voice24"])
+        for each in measure_samples(read_audio(DEMO), measurer)
     ]
     assert len(rows) == 8
     assert np.array([row[1:] for row in rows], float) == pytest.approx(np.array(expected))
