@@ -58,6 +58,7 @@ class Segmenter:
         self._state["start"] = _CLOSED
         self._kept: deque[Frames] = deque()  # the open utterance so far, or enough for its lead
         self._first_kept, self._now, self._start = 0, 0, _CLOSED
+        self.scraps: list[Segment] = []  # what the last call ended, but found too faint or short
 
     @property
     def is_open(self) -> bool:
@@ -75,6 +76,7 @@ class Segmenter:
         self._kept.append(frames)
         spans = np.empty((len(frames) // PAUSE + 2, 2), np.int64)
         count, self._now, self._start = _scan(frames, speech, self._state, spans)
+        self.scraps = []
         utterances = self._cut(spans[:count].tolist()) if count else []
         needed = self._now - _LONGEST_LEAD if self._start == _CLOSED else self._start
         while self._kept and self._first_kept + len(self._kept[0]) <= needed:
@@ -85,11 +87,15 @@ class Segmenter:
         """End the open utterance, if there is one."""
         start, end = self._start, self._state["last_active"].item() + 1 + _TAIL
         self._state["start"] = self._start = _CLOSED
-        return [] if start == _CLOSED else self._cut([(start, end)])
+        return self._cut([] if start == _CLOSED else [(start, end)])
 
     def _cut(self, spans: list[tuple[int, int]]) -> list[Segment]:
-        cuts = [Segment(start, self._frames(start, end)) for start, end in spans]
-        return [cut for cut in cuts if _is_speech(cut.frames)]
+        utterances: list[Segment] = []
+        self.scraps = []
+        for start, end in spans:
+            cut = Segment(start, self._frames(start, end))
+            (utterances if _is_speech(cut.frames) else self.scraps).append(cut)
+        return utterances
 
     def _frames(self, start: int, end: int) -> Frames:
         parts, first = [], self._first_kept

@@ -25,6 +25,7 @@ class Block(NamedTuple):
     first_frame: int
     frames: Frames  # there may be none
     segments: list[Segment]
+    scraps: list[Segment]  # sounds that may be a voice, but are too faint or short to be utterances
 
     @property
     def end_frame(self) -> int:
@@ -77,7 +78,7 @@ class UtteranceFinder:
     def flush_blocks(self) -> Iterator[Block]:
         frames, speech = self._track(self._hops.flush(LATENCY))
         yield from self._blocks(frames, speech)
-        yield Block(self._done, frames[:0], self.segmenter.flush())
+        yield Block(self._done, frames[:0], self.segmenter.flush(), self.segmenter.scraps)
 
     def _track(self, hops: Samples) -> tuple[Frames, Floats]:
         """The frames that are now settled, and the probability of speech in each."""
@@ -90,7 +91,8 @@ class UtteranceFinder:
         start = 0
         while start < len(frames):
             part = slice(start, start + TICK - self._done % TICK)
-            block = Block(self._done, frames[part], self.segmenter.feed(frames[part], speech[part]))
+            utterances = self.segmenter.feed(frames[part], speech[part])
+            block = Block(self._done, frames[part], utterances, self.segmenter.scraps)
             start, self._done = part.stop, block.end_frame
             yield block
 

@@ -101,7 +101,9 @@ def report_false_alerts(of: Outcomes) -> dict[str, Estimate]:
         "talk": false_alerts("Alerts an hour of talk by many voices", of("talk"), "0.5"),
         "household": false_alerts("Alerts an hour of household sound", of("household"), "0.5"),
     }
-    false_alerts("  of one witness's talk in court", of("monologue")[1::2], "")
+    false_alerts(
+        "Alerts an hour of one witness in court, at times upset", of("monologue")[1::2], ""
+    )
     firsts = resampled([np.array([bool(one.calls)]) for one in of("first_talk")])
     show("First talk in a new room that raises an alert", f"{firsts:.1%}")
     spoken = [

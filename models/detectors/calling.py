@@ -9,6 +9,7 @@ import scipy.fft
 from dsp import columns
 from dsp.features.accumulator import mel_power
 from dsp.jit import kernel
+from dsp.segmenter import Segment
 from dsp.units import FRAME_S, Floats, Frames
 from models.detectors.interface import Block, Context, Report
 from models.room.passages import Passage
@@ -20,7 +21,7 @@ _HELD = 0.85  # a sound whose spectrum strays less is one vowel
 # Two sayings of a word are about 0.4 apart, and one voice's different words about 3.
 _ALIKE, _TRAITS_WEIGHT = 2.0, 2.0
 _SAME_VOICE = 0.2  # cosine
-_SURE_OF_VOICE, _SURE_FRAMES = 0.87, 15
+_FAINT_ALIKE, _SHORTEST_SCRAP = 2.7, 12  # by shape alone; frames
 _REMEMBERED = 8
 _LOUD_DB, _RANGE_DB = 20.0, 35.0
 _BANDS, _COEFFICIENTS = 16, 9
@@ -39,38 +40,63 @@ class CallingDetector:
     def __init__(self) -> None:
         self._cries: deque[_Cry] = deque(maxlen=_REMEMBERED)
         self._repeats: deque[bool] = deque(maxlen=_REMEMBERED)  # whether each was like another
-        self._last_s = -_WAIT_S[1]
+        self._scraps: deque[Floats] = deque(maxlen=_REMEMBERED)  # their shapes
+        self._spoke_s = self._sounded_s = -_WAIT_S[1]
 
     def feed(self, block: Block, context: Context) -> list[Report]:
-        return [report for passage in context.passages if (report := self._judge(passage))]
+        added = [scrap for scrap in block.scraps if self._add_scrap(scrap)]
+        added += [passage.segment for passage in context.passages if self._add(passage)]
+        if not added or 2 * sum(self._repeats) < max(len(self._cries), 1):  # short answers differ
+            return []
+        # The gate is unsure of many a weak call, but one that is like the clear ones counts.
+        faint = sum(
+            any(_distance(shape, cry.shape) < _FAINT_ALIKE for cry in self._cries)
+            for shape in self._scraps
+        )
+        count = 1 + sum(self._repeats) + faint
+        return [Report("calling", added[-1].start_s, added[-1].end_s, count)]
 
     def flush(self) -> list[Report]:
         return []
 
-    def _judge(self, passage: Passage) -> Report | None:
+    def _add_scrap(self, scrap: Segment) -> bool:
+        if not _SHORTEST_SCRAP <= len(scrap.frames) <= _LONGEST_WORD_S / FRAME_S:
+            return False
+        is_apart = self._wait_s(scrap) >= _WAIT_S[0]
+        if is_apart:
+            self._scraps.append(spectral_shape(scrap.frames))
+        return is_apart
+
+    def _add(self, passage: Passage) -> bool:
+        """Whether it repeats an earlier cry."""
         segment, shape = passage.segment, spectral_shape(passage.segment.frames)
         length_s = len(shape) * _STEP * FRAME_S
         is_held = length_s >= _SHORTEST_MOAN_S and float(shape.std(axis=0).mean()) < _HELD
         is_talk = length_s > _LONGEST_WORD_S and not is_held
         if not (passage.is_whole or is_talk):
-            return None
-        wait_s, self._last_s = segment.start_s - self._last_s, segment.end_s
+            return False
+        self._wait_s(segment)
+        wait_s, self._spoke_s = segment.start_s - self._spoke_s, segment.end_s
         cry = _Cry(shape, passage.traits / np.linalg.norm(passage.traits), is_held)
-        is_prompt = wait_s < _WAIT_S[0]
         is_other = self._cries and cry.traits @ self._cries[-1].traits < _SAME_VOICE
-        is_reply = is_other and wait_s < _REPLY_WITHIN_S
-        if is_talk or is_reply or wait_s > _WAIT_S[1]:
-            self._cries.clear()
-            self._repeats.clear()
-        sureness = np.sort(segment.frames[:, columns.SPEECH])[-_SURE_FRAMES:].mean()
-        if is_talk or is_prompt or sureness < _SURE_OF_VOICE:
-            return None
-        is_repeat = any(_are_alike(cry, earlier) for earlier in self._cries)
+        if is_talk or (is_other and wait_s < _REPLY_WITHIN_S):
+            self._forget()
+        if is_talk or wait_s < _WAIT_S[0]:
+            return False
+        self._repeats.append(any(_are_alike(cry, earlier) for earlier in self._cries))
         self._cries.append(cry)
-        self._repeats.append(is_repeat)
-        if not is_repeat or 2 * sum(self._repeats) < len(self._cries):  # short answers differ
-            return None
-        return Report("calling", segment.start_s, segment.end_s, sum(self._repeats) + 1)
+        return self._repeats[-1]
+
+    def _wait_s(self, sound: Segment) -> float:
+        """The quiet before this sound. After a long one, the count starts again."""
+        wait_s, self._sounded_s = sound.start_s - self._sounded_s, sound.end_s
+        if wait_s > _WAIT_S[1] or (sound.start_s - self._spoke_s > _WAIT_S[1] and self._cries):
+            self._forget()
+        return wait_s
+
+    def _forget(self) -> None:
+        for remembered in (self._cries, self._repeats, self._scraps):
+            remembered.clear()
 
 
 def spectral_shape(frames: Frames) -> Floats:
@@ -90,8 +116,12 @@ def _are_alike(one: _Cry, other: _Cry) -> bool:
     likeness = float(one.traits @ other.traits)
     if one.is_held and other.is_held and likeness >= _SAME_VOICE:
         return True
-    costs = np.linalg.norm(one.shape[:, None] - other.shape, axis=2)
-    return _warp(costs) / sum(costs.shape) - _TRAITS_WEIGHT * likeness < _ALIKE
+    return _distance(one.shape, other.shape) - _TRAITS_WEIGHT * likeness < _ALIKE
+
+
+def _distance(one: Floats, other: Floats) -> float:
+    costs = np.linalg.norm(one[:, None] - other, axis=2)
+    return _warp(costs) / sum(costs.shape)
 
 
 @kernel

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dsp import segmenter
 from dsp.errors import QuaverError
 from dsp.units import RATE
 from models.alert_policy import RULES, AlertPolicy
@@ -75,6 +76,13 @@ def test_a_word_called_again_and_again_calls(sensitivity, needed):
     found = hear(analyzer(sensitivity=sensitivity), at(BED, spaced([word()] * 6)))
     ((reason, at_s),) = calls(found)
     assert (reason, at_s) == ("calling", pytest.approx(needed * 3.55, abs=0.4))
+
+
+def test_calls_too_faint_to_be_utterances_count_beside_clear_ones(monkeypatch):
+    verdicts = iter([False, True, False, True, False, False, False, False])
+    monkeypatch.setattr(segmenter, "_is_speech", lambda frames: next(verdicts))
+    assert reasons(hear(analyzer(), spaced([word()] * 4))) == {"calling"}
+    assert not calls(hear(analyzer(), spaced([word()] * 4)))
 
 
 def test_the_same_answer_to_each_question_is_conversation():
