@@ -2,8 +2,6 @@
 
 from collections import deque
 
-import numpy as np
-
 from dsp.units import FRAME_S
 from models.detectors.interface import Block, Context, Report
 from models.room.passages import Passage
@@ -18,7 +16,7 @@ _RISE_WEIGHT, _RISE_RANGE_ST = 0.23, (-2.0, 8.0)
 _TRUST_AT, _LEAST_TRUST = 0.85, 0.3  # the likeness at which the usual is wholly this voice's own
 _ACQUAINTED_S = 3.0
 _STRANGERS_WEIGHT, _MANY_STRANGERS_S = 4.8, 20.0
-_ODDNESS_WEIGHT, _HUMAN_WITHIN = 0.7, 8.0  # length of the traits; a cat's or a hinge's are longer
+_HIGHEST_SPEECH_ST = 33.0  # 670 Hz. Above it are cats, hinges, and screams with their own detector
 _MOST_AGAINST, _MOST_FOR = -0.9, 4.0  # a carer's one calm word must not wipe out the cries before
 _USUAL_LENGTH_S, _LONGEST_S = 1.5, 2.0
 
@@ -33,6 +31,8 @@ def _clipped(value: float, low: float, high: float) -> float:
 
 def weigh(passage: Passage, usual: Usual) -> float:
     """The evidence of fear in one passage."""
+    if passage.pitch_st > _HIGHEST_SPEECH_ST:
+        return 0.0
     rise_st = _clipped(passage.pitch_st - usual.pitch_st, *_RISE_RANGE_ST)
     departure = _RISE_WEIGHT * rise_st - _USUAL_WEIGHT * (usual.fear - _CALM)
     trust = _clipped(usual.likeness / _TRUST_AT, _LEAST_TRUST, 1)
@@ -44,7 +44,6 @@ def weigh(passage: Passage, usual: Usual) -> float:
         + _LIFT
         + acquaintance * (trust * departure - _LIFT_SPENT)
         - _STRANGERS_WEIGHT * strangers
-        - _ODDNESS_WEIGHT * max(float(np.linalg.norm(passage.traits)) - _HUMAN_WITHIN, 0)
     )
     length = min(passage.new_s, _LONGEST_S) / _USUAL_LENGTH_S
     return _clipped(evidence, _MOST_AGAINST, _MOST_FOR) * length**0.5
