@@ -50,7 +50,7 @@ class Listening(NamedTuple):
     share: float  # of the usual number of scenes
 
     def outcomes(self, kind: str) -> list[Outcome]:
-        numbers = iter(range(max(round(KINDS[kind].scenes * self.share), 1)))
+        numbers = iter(range(max(round(KINDS[kind].scenes * self.share), 2)))
         batches = iter(lambda: list(islice(numbers, _AT_ONCE)), [])
         return [outcome for batch in batches for outcome in self._play(kind, batch)]
 
