@@ -14,7 +14,7 @@ from dsp.units import RATE, Samples
 from models.analyzer import Analyzer, analyze_file, warm_up
 from models.extractor import measure_samples
 from models.model import load_model
-from models.room.analyzer import RoomAnalyzer
+from models.room.room_analyzer import RoomAnalyzer
 
 HOUR_S = 3600
 SLOW_PEER_S = 60

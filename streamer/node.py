@@ -14,11 +14,11 @@ from streamer.log.reader import LogReader
 from streamer.monitor.loop import Monitor
 from streamer.monitor.sequencer import Sequencer
 from streamer.net.auth import Guard
-from streamer.net.control import ControlServer
+from streamer.net.control_server import ControlServer
 from streamer.net.endpoints import Endpoint
 from streamer.net.publisher import Publisher
 from streamer.outputs import systemd
-from streamer.outputs.build import build_outputs
+from streamer.outputs.outputs_setup import build_outputs
 from streamer.settings import Settings
 from streamer.swap import keep_out_of_swap
 
@@ -124,7 +124,7 @@ class Node:
 
     def _prepare_sources(self) -> None:
         # This import takes most of a second, which a mistake in the set-up should not wait for.
-        from streamer.analysis.build import build_listeners
+        from streamer.analysis.listeners_setup import build_listeners
 
         self.pumps, self.listeners = build_listeners(
             self.settings, self.rooms, self.monitor, fast=self._fast, attended=self._attended

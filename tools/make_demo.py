@@ -24,8 +24,8 @@ from piper import PiperVoice, SynthesisConfig
 
 from dsp.units import RATE
 from models.model import load_model
-from models.room.analyzer import RoomAnalyzer
 from models.room.memory import RoomMemory
+from models.room.room_analyzer import RoomAnalyzer
 from streamer.settings import DEMO, DEMO_MEMORY
 
 ROOM_M, RT60_S = (4.2, 3.6, 2.5), 0.3

@@ -10,12 +10,12 @@ import threading
 import time
 
 from models.alert_policy import RULES
-from models.room.analyzer import RoomAnalyzer
+from models.room.room_analyzer import RoomAnalyzer
 from streamer.analysis import dead_signal
 from streamer.cli import main
 from streamer.monitor import source_faults
 from streamer.outputs import output
-from streamer.outputs.mqtt import publisher
+from streamer.outputs.mqtt import event_publisher
 from tests.streamer.listening import ALWAYS
 
 # Each cry is one call, so that a missing call is the plumbing's doing.
@@ -23,7 +23,7 @@ RULES["fear"] = ALWAYS._replace(rest_s=4)
 source_faults.WHOLE_FOR_S = 3
 source_faults.SILENT_S = dead_signal.LONGEST_GATING_S = 2
 output.SLOW_S = 12
-output.FAILING_S = publisher.BEAT_S = 3
+output.FAILING_S = event_publisher.BEAT_S = 3
 
 lines = io.FileIO(0)  # unbuffered, so that the thread holds no lock at exit
 orders = json.loads(lines.readline())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp import columns
-from dsp.units import FRAME_S, Samples
+from dsp.units import FRAME_S, Frames, Samples
 from models.detectors.interface import Block, Context, Report
 from models.detectors.scream_network import LEAD_FRAMES, WINDOW_FRAMES, ScreamNetwork, body
 from models.utterances import TICK
@@ -50,7 +50,7 @@ class LoudSounds:
         self._peaks: deque[float] = deque(maxlen=_RECENT_TICKS)
         self._first_frame = -_KEPT
 
-    def feed(self, tick: Samples, talk_db: float | None) -> Candidate | None:
+    def feed(self, tick: Frames, talk_db: float | None) -> Candidate | None:
         """Take TICK frames; look for a sound that began as long ago as a window lasts."""
         self._peaks.append(float(self._levels[:TICK].max()))
         self._ticks.append(tick)
@@ -82,7 +82,7 @@ class LoudSounds:
 class ScreamDetector:
     def __init__(self, weights: dict[str, np.ndarray]) -> None:
         self._network, self._sounds = ScreamNetwork(weights), LoudSounds()
-        self._pending: list[Samples] = []
+        self._pending: list[Frames] = []
         self._talk_db: float | None = None
         self._odds: deque[float] = deque(maxlen=_REMEMBERED_WINDOWS)
         self._reported = _FAINTEST  # the best evidence so far for the sound that is going on

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from dsp.decibels import decibels
-from dsp.units import HOP, RATE, Samples
+from dsp.units import HOP, RATE, Floats, Samples
 from models.bundle import BundleError
 
 WINDOW_FRAMES = 168  # what one judgement hears
@@ -43,12 +43,12 @@ _BAND_WEIGHTS = np.array(
 _BAND_WEIGHTS /= _BAND_WEIGHTS.sum(axis=0)
 
 
-def body(levels_db: Samples) -> NDArray[np.intp]:
+def body(levels_db: Floats) -> NDArray[np.intp]:
     """The frames near a sound's peak level. The first is its onset."""
     return np.flatnonzero(levels_db >= np.sort(levels_db)[-_PEAK_FRAMES:][0] - _BODY_DB)
 
 
-def spectrogram(window: Samples) -> Samples:
+def spectrogram(window: Samples) -> Floats:
     """Shape (20 ms steps, BANDS, CHANNELS), from 0 up to 1 at the loudest point."""
     scaled = window / (np.abs(window).max() + np.float32(1e-20))
     steps = sliding_window_view(scaled, _SIZE)[:: 2 * HOP]
@@ -59,7 +59,7 @@ def spectrogram(window: Samples) -> Samples:
     return (levels - levels.max()) / _RANGE_DB + 1
 
 
-def _purity_db(levels: Samples) -> float:
+def _purity_db(levels: Floats) -> float:
     """How far a spectrogram's strongest tone usually stands above all that is not near it."""
     steps = levels[body(_RANGE_DB * levels[..., -1].max(axis=1)), :, -1]
     ratios = _EDGES_HZ[1:-1] / _EDGES_HZ[1 + steps.argmax(axis=1), None]
@@ -95,6 +95,6 @@ class ScreamNetwork:
         pooled = np.concatenate([x.mean(axis=(0, 1)), x.max(axis=(0, 1))])
         return float(self._apply("decide", pooled)[0])
 
-    def _apply(self, name: str, x: Samples) -> Samples:
+    def _apply(self, name: str, x: Floats) -> Floats:
         layer = self._layers[name]
         return x @ layer[:-1] + layer[-1]

@@ -9,7 +9,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from dsp.errors import QuaverError
-from dsp.units import Samples
+from dsp.units import Layer
 
 FILE = "model.safetensors"
 _PREFIX = "model.encoder."
@@ -50,7 +50,7 @@ RELEASES = {
 }
 
 
-def load_weights(release: Release, folder: Path | None) -> dict[str, Samples]:
+def load_weights(release: Release, folder: Path | None) -> dict[str, Layer]:
     """From `folder`, if given. Otherwise a cached copy that is damaged is fetched again."""
     if folder:
         return _checked(release, folder / FILE)
@@ -79,7 +79,7 @@ def load_weights(release: Release, folder: Path | None) -> dict[str, Samples]:
     return _checked(release, path)
 
 
-def _checked(release: Release, path: Path) -> dict[str, Samples]:
+def _checked(release: Release, path: Path) -> dict[str, Layer]:
     advice = f"It must be {FILE} of {release.repository}."
     try:
         with safe_open(path, "numpy") as file:
@@ -96,7 +96,7 @@ def _checked(release: Release, path: Path) -> dict[str, Samples]:
     return weights
 
 
-def _read(path: Path, name: str) -> Samples:
+def _read(path: Path, name: str) -> Layer:
     # Opened for each array, since the pages of a mapped file count as memory until it closes.
     with safe_open(path, "numpy") as file:
         return file.get_tensor(name).astype(np.float32, copy=False)

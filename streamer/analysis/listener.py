@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from models.model import Model
-from models.room.analyzer import Call, Heard
+from models.room.room_analyzer import Call, Heard
 from streamer.analysis.input_health import InputHealth
 from streamer.analysis.meters import Meters
 from streamer.analysis.room_analysis import RoomAnalysis

@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 
 from models.model import Model
-from models.room.analyzer import Call, Heard, RoomAnalyzer
 from models.room.memory import RoomMemory
+from models.room.room_analyzer import Call, Heard, RoomAnalyzer
 from streamer.analysis.baselines import WatchedBaseline
 from streamer.analysis.memory_file import MemoryFile
 from streamer.datadir import baseline_path, memory_path

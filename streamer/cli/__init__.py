@@ -21,11 +21,11 @@ from streamer.cli import (
     keys,
     listen,
     pitch,
-    records,
     report,
     reproduce,
     setup,
     staff,
+    stored_data,
     subscriber,
     test_alert,
     train,
@@ -87,8 +87,8 @@ app.command()(control.sensitivity)
 app.command()(control.television)
 app.command()(dashboard.dashboard)
 app.command()(report.report)
-app.command()(records.export)
-app.command()(records.erase)
+app.command()(stored_data.export)
+app.command()(stored_data.erase)
 
 
 class _Messages(logging.Handler):

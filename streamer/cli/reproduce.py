@@ -23,7 +23,7 @@ def reproduce(
     """Rerun the three papers, as published and on unseen speakers."""
     import_extra("matplotlib", "plots", "`quaver reproduce`")
 
-    from models.training.reproduction import report
+    from models.training.reproduction import write_up
 
     with training.shown_work(jobs, cache) as work:
-        print(report.reproduce(data, out, seed=seed, work=work))
+        print(write_up.reproduce(data, out, seed=seed, work=work))

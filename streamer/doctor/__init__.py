@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from streamer.doctor import machine, memory, outputs, sound
+from streamer.doctor import machine, outputs, sound_checks, swap
 from streamer.doctor.finding import Finding
 from streamer.settings import Settings
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
     running = machine.running_node(settings)
-    yield from sound.check_sources(settings, running)
-    yield sound.check_model(settings)
+    yield from sound_checks.check_sources(settings, running)
+    yield sound_checks.check_model(settings)
     yield from machine.check_ports(settings, running)
     yield from outputs.check_files(settings)
     yield from outputs.check_extras(settings)
     yield from outputs.check_outputs(settings)
     yield from machine.check_disk(settings)
-    yield from memory.check_memory(settings)
+    yield from swap.check_memory(settings)
     yield machine.check_clock(settings)

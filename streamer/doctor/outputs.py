@@ -20,7 +20,7 @@ from streamer.outputs.notify.service import Service
 from streamer.outputs.notify.tier import labelled
 from streamer.outputs.receiver import Receiver
 from streamer.settings import Settings
-from streamer.settings.output import MqttSettings, NotifySettings, WebhookSettings
+from streamer.settings.output_tables import MqttSettings, NotifySettings, WebhookSettings
 from streamer.web.staff import Staff
 
 

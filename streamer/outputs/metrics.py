@@ -12,7 +12,7 @@ from streamer.messages.reasons import REASONS
 from streamer.monitor.loop import Monitor
 from streamer.outputs.follower import Follower
 from streamer.outputs.output import Output
-from streamer.settings.output import MetricsSettings
+from streamer.settings.output_tables import MetricsSettings
 
 _PATIENCE_S = 10
 

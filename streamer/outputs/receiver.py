@@ -14,7 +14,7 @@ from streamer.events import Alert, encode
 from streamer.net.urls import host_of
 from streamer.outputs.credentials import client_context, read_secret
 from streamer.outputs.deadline import DEADLINE_S, Deadline
-from streamer.settings.output import WebhookSettings
+from streamer.settings.output_tables import WebhookSettings
 
 _ABOUT_THIS_EVENT = (400, 409, 413, 422)
 

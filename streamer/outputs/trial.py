@@ -15,7 +15,7 @@ from streamer.outputs.notify.wording import Wording
 from streamer.outputs.receiver import Receiver
 from streamer.outputs.unnumbered import unnumbered_alert
 from streamer.settings import Settings
-from streamer.settings.output import MqttSettings, NotifySettings, WebhookSettings
+from streamer.settings.output_tables import MqttSettings, NotifySettings, WebhookSettings
 
 
 def trials(settings: Settings) -> dict[str, Callable[[], str]]:

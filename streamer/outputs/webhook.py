@@ -10,7 +10,7 @@ from streamer.monitor.loop import Monitor
 from streamer.outputs.outbox import Outbox
 from streamer.outputs.output import Output
 from streamer.outputs.receiver import Receiver, Rejected
-from streamer.settings.output import WebhookSettings
+from streamer.settings.output_tables import WebhookSettings
 
 PROBE_EVERY_S = 30.0  # so that a dead receiver is known before a call needs it
 _PLACE = "place webhook"

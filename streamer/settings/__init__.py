@@ -17,7 +17,12 @@ from streamer.net.endpoints import is_loopback as is_loopback
 from streamer.net.urls import check_url as check_url
 from streamer.settings.fields import BaseRate, Port, Table, Words
 from streamer.settings.fields import Topic as Topic
-from streamer.settings.output import MetricsSettings, MqttSettings, NotifySettings, WebhookSettings
+from streamer.settings.output_tables import (
+    MetricsSettings,
+    MqttSettings,
+    NotifySettings,
+    WebhookSettings,
+)
 from streamer.settings.source import SourceSettings
 from streamer.settings.tomlfile import checked, read_toml
 from streamer.settings.web import WebSettings

@@ -7,9 +7,9 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from streamer.settings.web import WebSettings
-from streamer.web import actions, alerts, board, handover, room, trends
+from streamer.web import actions, alerts_page, board, handover, room, trends
 from streamer.web.access import add_headers, guard
-from streamer.web.errors import explain_errors
+from streamer.web.error_pages import explain_errors
 from streamer.web.live import PAGES
 from streamer.web.login import Login
 from streamer.web.nodes import BUILDING, Building
@@ -42,9 +42,9 @@ def make_runner(settings: WebSettings, building: Building, data_dir: Path) -> we
         [
             web.get("/", board.page),
             web.get("/room", room.page),
-            web.get("/alerts", alerts.page),
-            web.get("/alerts.csv", alerts.export),
-            web.get("/alert", alerts.one),
+            web.get("/alerts", alerts_page.page),
+            web.get("/alerts.csv", alerts_page.export),
+            web.get("/alert", alerts_page.one),
             web.get("/handover", handover.page),
             web.get("/trends", trends.page),
             web.get("/trends.csv", trends.export),

@@ -17,9 +17,8 @@ import zmq
 
 from dsp.units import RATE
 from streamer.datadir import default_data_dir
-from streamer.doctor import memory
 from streamer.doctor.machine import check_clock, check_disk
-from streamer.doctor.sound import check_sources, judge_sound
+from streamer.doctor.sound_checks import check_sources, judge_sound
 from streamer.events import json_schema
 from streamer.settings import Settings
 from streamer.settings.source import SourceSettings
@@ -330,12 +329,12 @@ def test_doctor_tells_when_sound_could_reach_swap(
     station, tmp_path, monkeypatch, swap, locked_kb, controllers, warnings
 ):
     for name in ("PROC", "CGROUPS"):
-        monkeypatch.setattr(memory, name, tmp_path)
+        monkeypatch.setattr(swap, name, tmp_path)
     (tmp_path / "swaps").write_text(f"Filename Type Size Used Priority\n{swap}")
     (tmp_path / "cgroup.controllers").write_text(controllers)
     (tmp_path / str(os.getpid())).mkdir()
     (tmp_path / str(os.getpid()) / "status").write_text(f"Name: quaver\nVmLck:\t{locked_kb} kB\n")
-    findings = memory.check_memory(station.settings)
+    findings = swap.check_memory(station.settings)
     assert {finding.check for finding in findings if finding.result == "warning"} == warnings
 
 

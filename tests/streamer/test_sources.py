@@ -14,7 +14,7 @@ from models.alert_policy import RULES
 from models.analyzer import analyze_file
 from models.baseline import enroll
 from models.extractor import measure_file
-from models.room.analyzer import RoomAnalyzer
+from models.room.room_analyzer import RoomAnalyzer
 from streamer.client import Client
 from streamer.datadir import baseline_path, write_private
 from streamer.net.urls import host_of

@@ -16,11 +16,11 @@ from models.training import data_folder, deception, extraction
 from models.training.augmentation import copies
 from models.training.augmentation.copies import Augmentation
 from models.training.dataset import Dataset
-from models.training.detectors import voices
+from models.training.detectors import voice_traits
 from models.training.networks import gate_scenes
 from models.training.parallel import Work
 from models.training.provenance import code_version
-from models.training.recipes import heads, paper, teaching
+from models.training.recipes import paper, shipped_heads, teaching
 from models.training.recipes.table import Recipe
 from models.training.stages import run_stage
 
@@ -113,10 +113,14 @@ class Build:
             partial(deception.deception_head, self.data, self.networks, self.work),
         )
         fit = partial(
-            heads.fit_heads, data=self.data, sets=self.recipe.sets, seed=self.seed, work=self.work
+            shipped_heads.fit_heads,
+            data=self.data,
+            sets=self.recipe.sets,
+            seed=self.seed,
+            work=self.work,
         )
         return self.rows_stage(
-            "heads", [heads.VERSION, deception.VERSION, lies[1]], partial(fit, lies=lies)
+            "heads", [shipped_heads.VERSION, deception.VERSION, lies[1]], partial(fit, lies=lies)
         )
 
     def _papers_heads(self) -> Bundle:
@@ -174,7 +178,7 @@ def _scream(build: Build) -> Weights:
 
 
 def _voices(build: Build) -> Weights:
-    return build.rows_stage("voices", voices.VERSION, voices.train)
+    return build.rows_stage("voices", voice_traits.VERSION, voice_traits.train)
 
 
 # How each network is trained. Its result depends only on the networks before it in a recipe.

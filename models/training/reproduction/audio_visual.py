@@ -10,7 +10,7 @@ from models.training.evaluation import sex_only
 from models.training.parallel import Work
 from models.training.reproduction import plots, published
 from models.training.reproduction.document import NOT_GIVEN, Document
-from models.training.reproduction.protocol import (
+from models.training.reproduction.experiment import (
     COLUMNS,
     CRITERIA,
     Outcome,

@@ -7,7 +7,7 @@ from models.heads import Array
 from models.reading import Score
 from models.training.reproduction import plots, published
 from models.training.reproduction.document import Document
-from models.training.reproduction.protocol import Outcome
+from models.training.reproduction.experiment import Outcome
 
 COUPLES = ("F, D", "F, ¬D", "¬F, D", "¬F, ¬D")
 LEVEL_OF_COUPLE = np.array(["high", "low", "low", "none"])

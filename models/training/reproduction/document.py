@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from models.training.reproduction.protocol import COLUMNS
+from models.training.reproduction.experiment import COLUMNS
 
 NOT_GIVEN = "-"
 

@@ -9,7 +9,7 @@ from models.training.metrics import auc
 from models.training.neighbours import NeighbourSearch
 from models.training.reproduction import plots, published
 from models.training.reproduction.document import NOT_GIVEN, Document, percent
-from models.training.reproduction.protocol import CRITERIA, NEIGHBOURS, Outcome, criteria, run
+from models.training.reproduction.experiment import CRITERIA, NEIGHBOURS, Outcome, criteria, run
 from models.training.selectors import FisherSelector
 from models.training.tasks import Examples
 

@@ -20,7 +20,7 @@ from models.training.estimators import VARIANCE_FLOOR
 from models.training.folds import deal, splits
 from models.training.reproduction import plots, published, voice_plots
 from models.training.reproduction.document import NOT_GIVEN, Document
-from models.training.reproduction.protocol import accuracy
+from models.training.reproduction.experiment import accuracy
 from models.training.rule_model import RuleClassifier
 from models.training.tasks import Examples
 

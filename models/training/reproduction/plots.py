@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from models.heads import Array
-from models.training.reproduction.protocol import COLUMNS
+from models.training.reproduction.experiment import COLUMNS
 
 OURS = COLUMNS[1:]
 # Okabe and Ito's palette, which colour-blind readers can tell apart.

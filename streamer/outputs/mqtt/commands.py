@@ -11,7 +11,7 @@ from streamer.events import MALFORMED
 from streamer.messages.protocol import LARGEST_REQUEST_BYTES, PAUSE_S, Acknowledge, Name
 from streamer.monitor.loop import Monitor
 from streamer.outputs.mqtt.topics import Topics
-from streamer.settings.output import MqttSettings
+from streamer.settings.output_tables import MqttSettings
 
 logger = logging.getLogger(__name__)
 

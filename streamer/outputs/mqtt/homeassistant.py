@@ -7,7 +7,7 @@ from streamer.events import NODE_ITSELF, encode
 from streamer.messages.protocol import NodeState
 from streamer.messages.reasons import CALLS
 from streamer.outputs.mqtt.topics import Topics
-from streamer.settings.output import MqttSettings
+from streamer.settings.output_tables import MqttSettings
 from streamer.settings.source import SourceSettings
 
 _ENTITIES = {

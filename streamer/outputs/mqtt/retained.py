@@ -10,7 +10,7 @@ from streamer.messages.protocol import NodeState
 from streamer.outputs.mqtt.homeassistant import config_topics, discovery, room_states
 from streamer.outputs.mqtt.topics import Topics
 from streamer.settings import Settings
-from streamer.settings.output import MqttSettings
+from streamer.settings.output_tables import MqttSettings
 
 
 class Retained:

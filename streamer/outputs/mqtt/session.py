@@ -13,7 +13,7 @@ from streamer.errors import NoAnswer, StreamerError, import_extra
 from streamer.net.urls import host_of
 from streamer.outputs import deadline
 from streamer.outputs.credentials import client_context, read_secret
-from streamer.settings.output import MqttSettings
+from streamer.settings.output_tables import MqttSettings
 
 KEEPALIVE_S = 10  # the broker sends the last will after one and a half times this
 BARRED_S = 60.0  # before trying again a topic for which the broker hung up

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from streamer.events import Alert
-from streamer.settings.output import NotifySettings
+from streamer.settings.output_tables import NotifySettings
 
 MORE_EVERY_S = 60.0  # a resident who keeps crying must not ring a phone at each breath
 FAULT_EVERY_S = 4 * 3600.0

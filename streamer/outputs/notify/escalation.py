@@ -4,7 +4,7 @@ from datetime import datetime
 
 from streamer.events import Alert
 from streamer.outputs.notify.case import Case
-from streamer.outputs.notify.notes import Notes
+from streamer.outputs.notify.escalation_notes import Notes
 from streamer.outputs.notify.tier import Tier, labelled
 from streamer.settings import Settings
 

@@ -13,7 +13,7 @@ from streamer.errors import StreamerError
 from streamer.events import NODE_ITSELF, Alert, Status, utc
 from streamer.net.endpoints import Endpoint
 from streamer.outputs.notify.escalation import Escalation
-from streamer.outputs.notify.notes import FileNotes
+from streamer.outputs.notify.escalation_notes import FileNotes
 from streamer.outputs.output import Output
 from streamer.outputs.unnumbered import unnumbered_alert
 from streamer.settings import Settings

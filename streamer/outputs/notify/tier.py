@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 from streamer.events import Alert, encode
 from streamer.outputs.notify.case import Case
-from streamer.outputs.notify.notes import Notes
+from streamer.outputs.notify.escalation_notes import Notes
 from streamer.outputs.notify.service import Service
 from streamer.outputs.notify.wording import Wording
 from streamer.outputs.output import Output
 from streamer.settings import Settings
 from streamer.settings.hours import is_within
-from streamer.settings.output import NotifySettings
+from streamer.settings.output_tables import NotifySettings
 
 _FAULTS_A_MESSAGE = 8  # so that one dead switch does not send a message for each room
 

@@ -7,7 +7,7 @@ import scipy.signal
 import soxr
 
 from dsp.units import RATE
-from models.room.analyzer import Call, Heard, RoomAnalyzer
+from models.room.room_analyzer import Call, Heard, RoomAnalyzer
 from tests.dsp.signals import hiss, silence
 from tests.fixed import fixed_model
 from tests.recordings import demo_line

@@ -9,10 +9,10 @@ from dsp import segmenter
 from dsp.errors import QuaverError
 from dsp.units import RATE
 from models.alert_policy import RULES, AlertPolicy
-from models.detectors.table import DETECTORS
+from models.detectors.registry import DETECTORS
 from models.room import voices
-from models.room.analyzer import Heard, RoomAnalyzer
 from models.room.memory import RoomMemory
+from models.room.room_analyzer import Heard, RoomAnalyzer
 from streamer.messages.reasons import CALLS
 from tests.dsp.signals import chunks, silence
 from tests.fixed import fixed_model

@@ -11,8 +11,8 @@ from models.training.dataset import Dataset
 from models.training.parallel import Work
 from models.training.reproduction import audio_visual, fear_and_deception, five_emotions
 from models.training.reproduction.belief_fusion import by_likeliest_couple, by_likeliest_level
-from models.training.reproduction.protocol import criteria, run
-from models.training.reproduction.report import reproduce
+from models.training.reproduction.experiment import criteria, run
+from models.training.reproduction.write_up import reproduce
 from models.training.selectors import SequentialSelector
 from models.training.tasks import DECEPTION, Examples
 

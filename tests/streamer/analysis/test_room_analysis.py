@@ -8,7 +8,7 @@ import pytest
 from dsp.decoder import read_audio
 from dsp.units import RATE
 from models.alert_policy import RULES
-from models.room.analyzer import Call, Heard, RoomAnalyzer
+from models.room.room_analyzer import Call, Heard, RoomAnalyzer
 from streamer.analysis import memory_file
 from streamer.analysis.room_analysis import RoomAnalysis
 from streamer.datadir import memory_path, write_private

@@ -1,7 +1,7 @@
 import pytest
 
 from streamer.outputs import output
-from streamer.outputs.mqtt import publisher
+from streamer.outputs.mqtt import event_publisher
 from tests.streamer.outputs.servers import MOSQUITTO, Broker, WebServer, reserve_port
 
 
@@ -10,7 +10,7 @@ def hurry(monkeypatch):
     monkeypatch.setattr(output, "ROUND_S", 0.02)
     monkeypatch.setattr(output, "FIRST_RETRY_S", 0.01)
     monkeypatch.setattr(output, "LONGEST_RETRY_S", 0.05)
-    monkeypatch.setattr(publisher, "BEAT_S", 0.2)
+    monkeypatch.setattr(event_publisher, "BEAT_S", 0.2)
 
 
 @pytest.fixture

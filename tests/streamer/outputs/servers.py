@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from typing import NamedTuple
 
-from streamer.settings.output import NotifySettings
+from streamer.settings.output_tables import NotifySettings
 from tests.streamer.rig import PATIENCE_S, eventually
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from streamer.settings.output import MqttSettings
+from streamer.settings.output_tables import MqttSettings
 from tests.streamer.rig import Station, eventually
 
 PYTHON = os.environ.get("HOME_ASSISTANT_PYTHON")

@@ -4,7 +4,7 @@ from http.client import HTTPConnection, HTTPSConnection
 
 import pytest
 
-from streamer.settings.output import MetricsSettings, WebhookSettings
+from streamer.settings.output_tables import MetricsSettings, WebhookSettings
 from tests.streamer.outputs.servers import DRIP
 from tests.streamer.rig import Station, eventually, expect
 

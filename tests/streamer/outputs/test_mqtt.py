@@ -15,7 +15,7 @@ from streamer.outputs import deadline
 from streamer.outputs.mqtt.commands import command_handlers
 from streamer.outputs.mqtt.topics import Topics
 from streamer.settings import Settings
-from streamer.settings.output import MqttSettings, WebhookSettings
+from streamer.settings.output_tables import MqttSettings, WebhookSettings
 from tests.recordings import ROOT
 from tests.streamer.outputs.servers import hanging_up
 from tests.streamer.rig import Station, eventually, expect

@@ -12,7 +12,7 @@ from streamer.errors import StreamerError
 from streamer.outputs import deadline
 from streamer.outputs.notify import case, tier
 from streamer.settings import Settings
-from streamer.settings.output import NotifySettings
+from streamer.settings.output_tables import NotifySettings
 from streamer.settings.source import SourceSettings
 from streamer.settings.web import WebSettings
 from tests.streamer.outputs.servers import DRIP, ntfy

@@ -14,7 +14,7 @@ from streamer.log.journal import Journal
 from streamer.outputs import deadline, outbox, output
 from streamer.outputs.outbox import Outbox
 from streamer.outputs.receiver import Receiver
-from streamer.settings.output import WebhookSettings
+from streamer.settings.output_tables import WebhookSettings
 from tests.streamer.outputs.servers import DRIP
 from tests.streamer.rig import Station, eventually, expect
 

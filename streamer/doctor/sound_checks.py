@@ -76,7 +76,7 @@ def judge_sound(name: str, samples: np.ndarray, rate: int) -> Iterator[Finding]:
 def check_model(settings: Settings) -> Finding:
     from models.analyzer import warm_up
     from models.baseline import load_baseline
-    from models.room.analyzer import RoomAnalyzer
+    from models.room.room_analyzer import RoomAnalyzer
 
     announce_compilation()
     try:

@@ -13,7 +13,7 @@ from dsp.units import FRAME_S, RATE
 from models.alert_policy import RULES, AlertPolicy
 from models.baseline import Baseline
 from models.detectors.interface import Context, Report
-from models.detectors.table import DETECTORS
+from models.detectors.registry import DETECTORS
 from models.measurement import Measurement
 from models.model import Model
 from models.reading import Reading

@@ -27,7 +27,7 @@ def build_outputs(settings: Settings, journal: Journal, monitor: Monitor) -> lis
 
         outputs.append(Webhook(settings.webhook, journal, monitor))
     if settings.mqtt:
-        from streamer.outputs.mqtt.publisher import Mqtt
+        from streamer.outputs.mqtt.event_publisher import Mqtt
 
         outputs.append(Mqtt(settings.mqtt, settings, journal, monitor))
     else:

@@ -16,7 +16,7 @@ from models.training.reproduction import (
     five_emotions,
 )
 from models.training.reproduction.document import Document
-from models.training.reproduction.protocol import FOLDS, NEIGHBOURS, shuffled
+from models.training.reproduction.experiment import FOLDS, NEIGHBOURS, shuffled
 from models.training.tasks import DECEPTION, TASKS, Examples, check_speakers, clips_for
 
 # Each corpus's folder, its name, and the task that it serves.

@@ -14,7 +14,7 @@ from streamer.outputs.mqtt.session import Broker, Message, Session, describe_ref
 from streamer.outputs.mqtt.topics import Topics
 from streamer.outputs.outbox import Outbox
 from streamer.settings import Settings
-from streamer.settings.output import MqttSettings
+from streamer.settings.output_tables import MqttSettings
 
 BEAT_S = 10.0  # how often the node shows itself, and offers again what was refused
 _CLASH_BEATS = 3  # without a sign of the other node, before a clash is over
