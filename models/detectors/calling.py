@@ -14,14 +14,15 @@ from dsp.units import FRAME_S, Floats, Frames
 from models.detectors.interface import Block, Context, Report
 from models.room.passages import Passage
 
-_LONGEST_WORD_S, _SHORTEST_MOAN_S = 1.2, 0.6
-_WAIT_S = 1.0, 25.0  # a caller waits for an answer, and then calls again
+_LONGEST_WORD_S, _SHORTEST_MOAN_S = 1.0, 0.6
+_WAIT_S = 1.3, 25.0  # a caller waits for an answer, and then calls again
 _REPLY_WITHIN_S = 2.0
 _HELD = 0.85  # a sound whose spectrum strays less is one vowel
 # Two sayings of a word are about 0.4 apart, and one voice's different words about 3.
 _ALIKE, _TRAITS_WEIGHT = 2.0, 2.0
 _SAME_VOICE = 0.2  # cosine
-_FAINT_ALIKE, _SHORTEST_SCRAP = 2.7, 12  # by shape alone; frames
+_FAINT_ALIKE, _SCRAP_FRAMES = 2.4, range(12, 60)  # by shape alone
+_AFTER_TALK_S = 20.0  # a conversation's last short sentences need one more
 _REMEMBERED = 8
 _LOUD_DB, _RANGE_DB = 20.0, 35.0
 _BANDS, _COEFFICIENTS = 16, 9
@@ -41,7 +42,7 @@ class CallingDetector:
         self._cries: deque[_Cry] = deque(maxlen=_REMEMBERED)
         self._repeats: deque[bool] = deque(maxlen=_REMEMBERED)  # whether each was like another
         self._scraps: deque[Floats] = deque(maxlen=_REMEMBERED)  # their shapes
-        self._spoke_s = self._sounded_s = -_WAIT_S[1]
+        self._talked_s = self._spoke_s = self._sounded_s = -_WAIT_S[1]
 
     def feed(self, block: Block, context: Context) -> list[Report]:
         added = [scrap for scrap in block.scraps if self._add_scrap(scrap)]
@@ -54,13 +55,14 @@ class CallingDetector:
             for shape in self._scraps
         )
         count = 1 + sum(self._repeats) + faint
+        count -= added[-1].end_s - self._talked_s < _AFTER_TALK_S
         return [Report("calling", added[-1].start_s, added[-1].end_s, count)]
 
     def flush(self) -> list[Report]:
         return []
 
     def _add_scrap(self, scrap: Segment) -> bool:
-        if not _SHORTEST_SCRAP <= len(scrap.frames) <= _LONGEST_WORD_S / FRAME_S:
+        if len(scrap.frames) not in _SCRAP_FRAMES:
             return False
         is_apart = self._wait_s(scrap) >= _WAIT_S[0]
         if is_apart:
@@ -80,6 +82,7 @@ class CallingDetector:
         cry = _Cry(shape, passage.traits / np.linalg.norm(passage.traits), is_held)
         is_other = self._cries and cry.traits @ self._cries[-1].traits < _SAME_VOICE
         if is_talk or (is_other and wait_s < _REPLY_WITHIN_S):
+            self._talked_s = segment.end_s
             self._forget()
         if is_talk or wait_s < _WAIT_S[0]:
             return False

@@ -90,6 +90,11 @@ def test_the_same_answer_to_each_question_is_conversation():
     assert not calls(hear(analyzer(), at(BED, spaced(turns))))
 
 
+def test_just_after_a_conversation_calling_takes_one_cry_more():
+    assert not calls(hear(analyzer(), calm(), spaced([word()] * 4)))
+    assert reasons(hear(analyzer(), calm(), spaced([word()] * 5))) == {"calling"}
+
+
 def test_a_word_every_half_minute_is_not_calling():
     assert not calls(hear(analyzer(), spaced([word()] * 5, gap_s=30)))
 
