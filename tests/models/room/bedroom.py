@@ -43,8 +43,8 @@ def frightened():
     return lines(5, 6, 7)
 
 
-def word(start_s=0.5, line=1):
-    part = demo_line(line)[round(start_s * RATE) :][: round(0.55 * RATE)]
+def word(seconds=0.55):
+    part = demo_line(1)[RATE // 2 :][: round(seconds * RATE)]
     return part * scipy.signal.windows.tukey(len(part), 0.2).astype(np.float32)
 
 

@@ -81,8 +81,8 @@ def test_a_word_called_again_and_again_calls(sensitivity, needed):
 def test_calls_too_faint_to_be_utterances_count_beside_clear_ones(monkeypatch):
     verdicts = iter([False, True, False, True, False, False, False, False])
     monkeypatch.setattr(segmenter, "_is_speech", lambda frames: next(verdicts))
-    assert reasons(hear(analyzer(), spaced([word()] * 4))) == {"calling"}
-    assert not calls(hear(analyzer(), spaced([word()] * 4)))
+    assert reasons(hear(analyzer(), spaced([word(0.4)] * 4))) == {"calling"}
+    assert not calls(hear(analyzer(), spaced([word(0.4)] * 4)))
 
 
 def test_the_same_answer_to_each_question_is_conversation():
