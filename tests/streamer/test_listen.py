@@ -17,6 +17,7 @@ import zmq
 
 from dsp.units import RATE
 from streamer.datadir import default_data_dir
+from streamer.doctor import swap
 from streamer.doctor.machine import check_clock, check_disk
 from streamer.doctor.sound_checks import check_sources, judge_sound
 from streamer.events import json_schema
@@ -317,7 +318,7 @@ def test_doctor_leaves_a_pipe_unread_and_notices_two_rooms_on_one_input(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("swap", "locked_kb", "controllers", "warnings"),
+    ("swaps", "locked_kb", "controllers", "warnings"),
     [
         ("", 0, "cpu memory pids", set()),
         ("/dev/zram99 partition 9 0 100", 0, "cpu pids", {"memory limit"}),
@@ -326,11 +327,11 @@ def test_doctor_leaves_a_pipe_unread_and_notices_two_rooms_on_one_input(tmp_path
     ],
 )
 def test_doctor_tells_when_sound_could_reach_swap(
-    station, tmp_path, monkeypatch, swap, locked_kb, controllers, warnings
+    station, tmp_path, monkeypatch, swaps, locked_kb, controllers, warnings
 ):
     for name in ("PROC", "CGROUPS"):
         monkeypatch.setattr(swap, name, tmp_path)
-    (tmp_path / "swaps").write_text(f"Filename Type Size Used Priority\n{swap}")
+    (tmp_path / "swaps").write_text(f"Filename Type Size Used Priority\n{swaps}")
     (tmp_path / "cgroup.controllers").write_text(controllers)
     (tmp_path / str(os.getpid())).mkdir()
     (tmp_path / str(os.getpid()) / "status").write_text(f"Name: quaver\nVmLck:\t{locked_kb} kB\n")
