@@ -142,7 +142,8 @@ def test_scrolling_between_two_moves_does_not_mislead_a_tap(phone, finger, node,
     moved_ms = phone.evaluate(f"""async () => {{
         const {{ whileWatchingTaps }} = await import("/static/taps.js");
         const move = () => whileWatchingTaps(() => main.append(document.createElement("button")));
-        scrollBy(0, -60); move(); scrollBy(0, 60); move();
+        const away = scrollY >= 60 ? -60 : 60; // aiming may or may not have scrolled
+        scrollBy(0, away); move(); scrollBy(0, -away); move();
         return {CLOCK};
     }}""")
     finger.tap(moved_ms + 100)
