@@ -18,11 +18,16 @@ from dsp.decoder import read_audio
 from dsp.units import RATE, Samples
 from models.analyzer import Analyzer, warm_up
 from models.model import load_model
+from models.training.corpora import load_corpus
+from models.utterances import find_utterances
+from tests import unseen
 from tests.recordings import write_audio
 from tests.streamer.rig import virtual_microphone
 
 SENTENCES = 20
 FRAME = RATE // 100
+# Utterances a clip, as recorded and in a room, when any pause of 0.28 s ended one, as in 0.1.0.
+RELEASED = {"ravdess": (1.042, 1.043), "emovo": (1.234, 1.228), "everyday": (4.87, 4.626)}
 
 
 def sentences(bench: Bench) -> tuple[Samples, list[float]]:
@@ -81,10 +86,23 @@ def to_subscriber(bench: Bench) -> None:
         delays += [wait for wait in waits[-1:] if wait > 0]
         early += bool(waits) and waits[-1] <= 0
     median = float(np.median(delays))
-    show("median", f"{median:.3f} s over {len(delays)} of {len(ends)}", "0.45 s", median <= 0.45)
+    show("median", f"{median:.3f} s over {len(delays)} of {len(ends)}", "0.35 s", median <= 0.35)
     show("left out: decided before a last stray sound", f"{early}")
     show("left out: no utterance", f"{len(ends) - len(delays) - early}")
     show("slowest", f"{max(delays):.3f} s")
+
+
+def chopping(bench: Bench) -> None:
+    """Utterances for each sentence that gives any, or for each of `everyday`'s longer readings"""
+    for corpus, released in RELEASED.items():
+        clips = (
+            unseen.calm(bench.data) if corpus == "everyday" else load_corpus(bench.data / corpus)
+        )
+        for heard, most in zip((unseen.as_recorded, unseen.in_a_room), released, strict=True):
+            counts = [len(find_utterances(heard(bench.data, clip))) for clip in clips]
+            mean = round(sum(counts) / np.count_nonzero(counts), 3)
+            name = f"{corpus}, {heard.__name__.replace('_', ' ')}"
+            show(name, f"{mean:.3f} over {np.count_nonzero(counts)}", str(most), mean <= most)
 
 
 def decision(bench: Bench) -> None:
@@ -101,4 +119,4 @@ def decision(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, {"subscriber": to_subscriber, "decision": decision})
+    run_sections(__doc__, {"subscriber": to_subscriber, "chopping": chopping, "decision": decision})

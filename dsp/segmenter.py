@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 from dsp import columns
 from dsp.jit import kernel
 from dsp.records import Box, layout, new_box
-from dsp.units import FRAME_S, Floats, Frames
+from dsp.units import FRAME_S, HOP, Floats, Frames, Samples
+from dsp.vectors import dot
 
-PAUSE = 28  # frames of quiet that end an utterance; shorter pauses stay inside
+# A pause ends an utterance after the shorter time if no new sound is on its way, else the longer.
+_SHORTEST_PAUSE, LONGEST_PAUSE = 18, 34  # frames
+_SWELL, _SWELL_SMOOTHING = 2.0, 0.3  # a new sound has this many times the recent power
+_JUDGED_AFTER = 12  # frames from a sound's first hop until the gate has had its say
 LONGEST = 780  # with the pitch tracker's latency, no decision waits more than 8 s
 _EARLIEST_SPLIT = 300
 _LEAD, _TAIL = 5, 3  # frames kept around the speech
@@ -49,6 +53,8 @@ _STATE = layout(  # times are frame numbers
     split=int,  # the deepest pause so far, where long speech will be split
     split_depth=float,
     depth=float,
+    power=float,  # of the latest hops
+    swell=int,  # when a new sound last came in them
 )
 
 
@@ -71,11 +77,14 @@ class Segmenter:
         start = max(self._start, self._now - longest)
         return Segment(start, self._frames(start, self._now))
 
-    def feed(self, frames: Frames, speech: Floats) -> list[Segment]:
-        """Take frames and their probabilities of speech; return the utterances that they end."""
+    def feed(self, frames: Frames, speech: Floats, ahead: Samples) -> list[Segment]:
+        """Take frames and their probabilities of speech; return the utterances that they end.
+
+        `ahead`, shaped (frames, HOP), holds the newest hop that had come as each was settled.
+        """
         self._kept.append(frames)
-        spans = np.empty((len(frames) // PAUSE + 2, 2), np.int64)
-        count, self._now, self._start = _scan(frames, speech, self._state, spans)
+        spans = np.empty((len(frames) // _SHORTEST_PAUSE + 2, 2), np.int64)
+        count, self._now, self._start = _scan(frames, speech, ahead, self._state, spans)
         self.scraps = []
         utterances = self._cut(spans[:count].tolist()) if count else []
         needed = self._now - _LONGEST_LEAD if self._start == _CLOSED else self._start
@@ -119,7 +128,7 @@ def _is_speech(frames: Frames) -> bool:
 
 @kernel
 def _scan(
-    frames: Frames, speech: Floats, box: Box, spans: NDArray[np.int64]
+    frames: Frames, speech: Floats, ahead: Samples, box: Box, spans: NDArray[np.int64]
 ) -> tuple[int, int, int]:
     """Write the first and past-the-last frame of each stretch that ends.
 
@@ -145,7 +154,12 @@ def _scan(
             continue
         if now - state.start >= _EARLIEST_SPLIT and state.depth < state.split_depth:
             state.split, state.split_depth = now - 2, state.depth
-        if now - state.last_active >= PAUSE:
+        power = dot(ahead[row], 0, ahead[row], 0, HOP)
+        if power > _SWELL * state.power:
+            state.swell = now
+        state.power += _SWELL_SMOOTHING * (power - state.power)
+        pause = _SHORTEST_PAUSE if now - state.swell >= _JUDGED_AFTER else LONGEST_PAUSE
+        if now - state.last_active >= pause:
             end, next_start = state.last_active + 1 + _TAIL, _CLOSED
         elif now - state.start >= LONGEST - 1:
             end = next_start = state.split

@@ -11,7 +11,7 @@ from dsp.frames import FrameTracker
 from dsp.pitch import LATENCY
 from dsp.preprocess import Preprocessor
 from dsp.segmenter import Segment, Segmenter
-from dsp.units import RATE, Floats, Frames, Samples
+from dsp.units import HOP, RATE, Floats, Frames, Samples
 from models.bundle import Weights
 from models.networks.gate import Gate
 
@@ -76,22 +76,23 @@ class UtteranceFinder:
             yield from self._blocks(*self._track(hops))
 
     def flush_blocks(self) -> Iterator[Block]:
-        frames, speech = self._track(self._hops.flush(LATENCY))
-        yield from self._blocks(frames, speech)
+        frames, speech, ahead = self._track(self._hops.flush(LATENCY))
+        yield from self._blocks(frames, speech, ahead)
         yield Block(self._done, frames[:0], self.segmenter.flush(), self.segmenter.scraps)
 
-    def _track(self, hops: Samples) -> tuple[Frames, Floats]:
-        """The frames that are now settled, and the probability of speech in each."""
+    def _track(self, hops: Samples) -> tuple[Frames, Floats, Samples]:
+        """The frames now settled, the probability of speech in each, and the newest hops."""
         frames = self._tracker.feed(hops)
         if len(frames):
             self._latest = frames
-        return frames, self._gate.score(frames)
+        ahead = hops[len(hops) - len(frames) * HOP :].reshape(-1, HOP)
+        return frames, self._gate.score(frames), ahead
 
-    def _blocks(self, frames: Frames, speech: Floats) -> Iterator[Block]:
+    def _blocks(self, frames: Frames, speech: Floats, ahead: Samples) -> Iterator[Block]:
         start = 0
         while start < len(frames):
             part = slice(start, start + TICK - self._done % TICK)
-            utterances = self.segmenter.feed(frames[part], speech[part])
+            utterances = self.segmenter.feed(frames[part], speech[part], ahead[part])
             block = Block(self._done, frames[part], utterances, self.segmenter.scraps)
             start, self._done = part.stop, block.end_frame
             yield block

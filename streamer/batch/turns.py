@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp import columns
-from dsp.segmenter import PAUSE, Segment
+from dsp.segmenter import LONGEST_PAUSE, Segment
 from dsp.units import FRAME_S
 from streamer.batch.praat import Interval
 
@@ -46,7 +46,7 @@ class Turns:
 
 
 def _alone(spans: list[_Stretch]) -> Iterator[_Stretch]:
-    """The stretches with exactly one speaker, joined over pauses that would end no utterance."""
+    """The stretches with exactly one speaker, joined over pauses that may end no utterance."""
     changes = sorted(
         (frame, span.speaker, step)
         for span in spans
@@ -57,7 +57,7 @@ def _alone(spans: list[_Stretch]) -> Iterator[_Stretch]:
     stretches = []
     for (frame, speaker, step), (next_frame, _, _) in pairwise(changes):
         talking += Counter({speaker: step})  # which drops a count of zero
-        if next_frame - frame >= (1 if talking else PAUSE):
+        if next_frame - frame >= (1 if talking else LONGEST_PAUSE):
             stretches.append(_Stretch(frame, next_frame, min(talking) if len(talking) == 1 else ""))
     for speaker, run in groupby(stretches, key=lambda stretch: stretch.speaker):
         joined = list(run)
