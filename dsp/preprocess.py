@@ -21,6 +21,12 @@ class Preprocessor:
         self._resampler, self._hum = Resampler(rate, channels), HumFilter()
         self._pending: Samples = np.empty(0, np.float32)
         self._step = _BLOCK * rate // RATE
+        self.fewest_hops = 1  # that are worth a block: fewer wait for the next samples
+
+    @property
+    def missing_s(self) -> float:
+        """How much more sound the next block needs."""
+        return (self.fewest_hops * HOP - len(self._pending)) / RATE
 
     def feed(self, samples: NDArray[np.number]) -> Iterator[Samples]:
         """Take samples shaped (n,) or (n, channels); yield blocks of whole hops."""
@@ -28,8 +34,10 @@ class Preprocessor:
             mono = self._resampler.feed(samples[start : start + self._step])
             joined = np.concatenate([self._pending, mono]) if len(self._pending) else mono
             ready = len(joined) - len(joined) % HOP
-            self._pending = joined[ready:]
-            if ready:
+            if ready < self.fewest_hops * HOP:
+                self._pending = joined
+            else:
+                self._pending = joined[ready:]
                 yield self._hum.feed(joined[:ready])
 
     def flush(self, silent_hops: int) -> Samples:

@@ -64,6 +64,7 @@ class Segmenter:
         self._state["start"] = _CLOSED
         self._kept: deque[Frames] = deque()  # the open utterance so far, or enough for its lead
         self._first_kept, self._now, self._start = 0, 0, _CLOSED
+        self.frames_to_end = 1  # no utterance or scrap ends with fewer new frames
         self.scraps: list[Segment] = []  # what the last call ended, but found too faint or short
 
     @property
@@ -84,7 +85,9 @@ class Segmenter:
         """
         self._kept.append(frames)
         spans = np.empty((len(frames) // _SHORTEST_PAUSE + 2, 2), np.int64)
-        count, self._now, self._start = _scan(frames, speech, ahead, self._state, spans)
+        count, self._now, self._start, self.frames_to_end = _scan(
+            frames, speech, ahead, self._state, spans
+        )
         self.scraps = []
         utterances = self._cut(spans[:count].tolist()) if count else []
         needed = self._now - _LONGEST_LEAD if self._start == _CLOSED else self._start
@@ -129,10 +132,10 @@ def _is_speech(frames: Frames) -> bool:
 @kernel
 def _scan(
     frames: Frames, speech: Floats, ahead: Samples, box: Box, spans: NDArray[np.int64]
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Write the first and past-the-last frame of each stretch that ends.
 
-    Returns their count, and the state's `now` and `start`.
+    Returns their count, the state's `now` and `start`, and the fewest frames until the next end.
     """
     state, count = box[0], 0
     for row in range(len(frames)):
@@ -169,4 +172,7 @@ def _scan(
         spans[count, 0], spans[count, 1] = state.start, end
         state.start, state.free = next_start, end
         count += 1
-    return count, state.now, state.start
+    next_end = state.now + _SHORTEST_PAUSE
+    if state.start != _CLOSED:
+        next_end = min(state.last_active + _SHORTEST_PAUSE, state.start + LONGEST - 1)
+    return count, state.now, state.start, max(next_end + 1 - state.now, 1)

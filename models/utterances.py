@@ -20,7 +20,7 @@ TICK = 50  # frames
 
 
 class Block(NamedTuple):
-    """The next frames, which never cross a multiple of TICK, and the utterances that they end."""
+    """The next frames, up to a multiple of TICK or until a sound has ended."""
 
     first_frame: int
     frames: Frames  # there may be none
@@ -46,6 +46,7 @@ class UtteranceFinder:
         self._hops, self._tracker = Preprocessor(rate, channels), FrameTracker()
         self._gate, self.segmenter = Gate(gate_weights), Segmenter()
         self._done = 0
+        self._held: list[Frames] = []  # since the last block
         self._latest: Frames | None = None
 
     @property
@@ -62,6 +63,11 @@ class UtteranceFinder:
     def speaking(self) -> bool:
         return self.segmenter.is_open
 
+    @property
+    def missing_s(self) -> float:
+        """Less new sound than this cannot bring a block."""
+        return self._hops.missing_s
+
     def feed(self, samples: NDArray[np.number]) -> Iterator[Segment]:
         for hops in self._hops.feed(samples):
             yield from self.segmenter.feed(*self._track(hops))
@@ -71,14 +77,19 @@ class UtteranceFinder:
         yield from self.segmenter.flush()
 
     def feed_blocks(self, samples: NDArray[np.number]) -> Iterator[Block]:
-        """As `feed`, for a caller that follows the frames as well."""
+        """As `feed`, for a caller that follows the frames as well.
+
+        Samples that cannot end a block wait for the next, since a larger batch costs less.
+        """
         for hops in self._hops.feed(samples):
             yield from self._blocks(*self._track(hops))
+            self._hops.fewest_hops = min(self.segmenter.frames_to_end, TICK - self._done % TICK)
 
     def flush_blocks(self) -> Iterator[Block]:
         frames, speech, ahead = self._track(self._hops.flush(LATENCY))
         yield from self._blocks(frames, speech, ahead)
-        yield Block(self._done, frames[:0], self.segmenter.flush(), self.segmenter.scraps)
+        self._held.append(frames[:0])
+        yield self._block(self.segmenter.flush())
 
     def _track(self, hops: Samples) -> tuple[Frames, Floats, Samples]:
         """The frames now settled, the probability of speech in each, and the newest hops."""
@@ -93,9 +104,14 @@ class UtteranceFinder:
         while start < len(frames):
             part = slice(start, start + TICK - self._done % TICK)
             utterances = self.segmenter.feed(frames[part], speech[part], ahead[part])
-            block = Block(self._done, frames[part], utterances, self.segmenter.scraps)
-            start, self._done = part.stop, block.end_frame
-            yield block
+            self._held.append(frames[part])
+            start, self._done = part.stop, self._done + len(self._held[-1])
+            if utterances or self.segmenter.scraps or self._done % TICK == 0:
+                yield self._block(utterances)
+
+    def _block(self, utterances: list[Segment]) -> Block:
+        frames, self._held = np.concatenate(self._held), []
+        return Block(self._done - len(frames), frames, utterances, self.segmenter.scraps)
 
 
 def find_utterances(samples: Samples, gate_weights: Weights | None = None) -> list[Segment]:

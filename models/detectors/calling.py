@@ -45,8 +45,9 @@ class CallingDetector:
         self._talked_s = self._spoke_s = self._sounded_s = -_WAIT_S[1]
 
     def feed(self, block: Block, context: Context) -> list[Report]:
-        added = [scrap for scrap in block.scraps if self._add_scrap(scrap)]
-        added += [passage.segment for passage in context.passages if self._add(passage)]
+        scraps = [scrap for scrap in block.scraps if self._add_scrap(scrap)]
+        spoken = [passage.segment for passage in context.passages if self._add(passage)]
+        added = scraps + spoken
         if not added or 2 * sum(self._repeats) < max(len(self._cries), 1):  # short answers differ
             return []
         # The gate is unsure of many a weak call, but one that is like the clear ones counts.
@@ -56,7 +57,7 @@ class CallingDetector:
         )
         count = 1 + sum(self._repeats) + faint
         count -= added[-1].end_s - self._talked_s < _AFTER_TALK_S
-        return [Report("calling", added[-1].start_s, added[-1].end_s, count)]
+        return [Report("calling", added[-1].start_s, added[-1].end_s, count, bool(spoken))]
 
     def flush(self) -> list[Report]:
         return []

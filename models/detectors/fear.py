@@ -75,7 +75,7 @@ class FearDetector:
         if passage.fear < _REMEMBERED_BELOW and passage.new_s > _SHORTEST_REMEMBERED_S:
             self._waiting.append(passage)
         evidence = weigh(passage, self._voices.usual(passage.traits))
-        return Report("fear", segment.start_s, segment.end_s, evidence)
+        return Report("fear", segment.start_s, segment.end_s, evidence, is_passage=True)
 
     def _remember_until(self, end_s: float, alarmed: bool) -> None:
         """A frightened hour must not become the usual: after a call, only plain calm is kept."""

@@ -24,6 +24,7 @@ class Report(NamedTuple):
     start_s: float
     end_s: float
     evidence: float  # on the scale of its reason's rule, in `models.alert_policy`
+    is_passage: bool = False  # then it is a person's; any other sound may yet be a loudspeaker's
 
 
 class Detector(Protocol):

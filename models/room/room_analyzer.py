@@ -1,4 +1,4 @@
-"""Floats of one room in; its utterances, and its calls for a person, out."""
+"""Samples of one room in; its utterances, and its calls for a person, out."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -68,14 +68,15 @@ class RoomAnalyzer:
         ]
         self._recent: deque[Block] = deque()
         self._offset_s = self._now_s = at_s
-        self._talk_db, self._person_until = self.memory.talk_db(), 0
+        self._talk_db = self._next_talk_db = self.memory.talk_db()  # it changes only at a tick
+        self._person_until = 0
 
     def feed(self, samples: NDArray[np.number]) -> list[Heard | Call]:
         return [each for block in self._finder.feed_blocks(samples) for each in self._follow(block)]
 
     def flush(self) -> list[Heard | Call]:
         last = [each for block in self._finder.flush_blocks() for each in self._follow(block)]
-        return last + self._decide([r for one in self._detectors for r in one.flush()], [])
+        return last + self._decide([r for one in self._detectors for r in one.flush()])
 
     def teach_loudspeaker(self, at_s: float | None = None) -> bool:
         """Say that the call at `at_s`, or else what is playing now, came from a loudspeaker.
@@ -90,6 +91,11 @@ class RoomAnalyzer:
     @property
     def loudspeaker_on(self) -> bool:
         return self._origins.is_playing(self._now_s)
+
+    @property
+    def missing_s(self) -> float:
+        """Less new sound than this cannot bring an utterance or a call."""
+        return self._finder.missing_s
 
     @property
     def speaking(self) -> bool:
@@ -114,12 +120,10 @@ class RoomAnalyzer:
         if window := self._cutter.running(block):
             passages += self._passage_in(window, None)
         context = Context(self._talk_db, passages, self._policy.is_alarmed(self._now_s))
-        yield from self._decide(
-            [r for d in self._detectors for r in d.feed(block, context)], passages
-        )
+        yield from self._decide([r for one in self._detectors for r in one.feed(block, context)])
         if block.ends_tick:
             self._origins.floor.follow(block.frames[-1])
-            self._talk_db = self.memory.talk_db()
+            self._talk_db = self._next_talk_db
 
     def _hear(self, utterance: Segment, passages: list[Passage]) -> Heard:
         """Judge a finished utterance, and add its last passage to the list."""
@@ -131,6 +135,7 @@ class RoomAnalyzer:
             return Heard(reading, "loudspeaker")
         if not self._policy.is_alarmed(self._now_s):
             self.memory.add_talk(reading.voice.level_db)
+            self._next_talk_db = self.memory.talk_db()
         return Heard(reading, "room")
 
     def _passage_in(self, sound: Segment, whole: Measurement | None) -> list[Passage]:
@@ -154,14 +159,11 @@ class RoomAnalyzer:
         assert measured
         return measured
 
-    def _decide(self, reports: list[Report], passages: list[Passage]) -> list[Call]:
+    def _decide(self, reports: list[Report]) -> list[Call]:
         calls = []
         for report in reports:
             at_s = round(self._offset_s + report.end_s, 2)
-            # A passage is a person's already; any other sound may yet be the television's.
-            if not any(p.segment.end_s == report.end_s for p in passages) and not (
-                self._origins.person_in(self._sound_of(report), at_s)
-            ):
+            if not (report.is_passage or self._origins.person_in(self._sound_of(report), at_s)):
                 continue
             if self._policy.add(report.reason, report.evidence, at_s, self.sensitivity):
                 self._origins.note_call(at_s)
