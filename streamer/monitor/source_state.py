@@ -1,20 +1,22 @@
 """What is known of one source at this moment."""
 
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from queue import SimpleQueue
-from typing import NamedTuple
 
 from streamer.settings.source import Sensitivity, SourceSettings
 
 WAKE_S = 0.6  # the longest that a listener waits for samples: a little over a batch of them
 
 
-class Lesson(NamedTuple):
+@dataclass(frozen=True)
+class Lesson:
     """Staff say that the sound at `at_s`, or now, is a loudspeaker; or that none is."""
 
     forget: bool = False
     at_s: float | None = None
+    learnt: Future[bool] = field(default_factory=Future, compare=False)  # the listener's answer
 
 
 @dataclass
