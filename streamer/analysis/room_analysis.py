@@ -1,6 +1,5 @@
 """One source's analyzer, with all that steers it: staff, the baseline and the room's memory."""
 
-import logging
 from pathlib import Path
 
 from models.model import Model
@@ -11,8 +10,6 @@ from streamer.analysis.memory_file import MemoryFile
 from streamer.datadir import baseline_path, memory_path
 from streamer.monitor.source_state import SourceState
 from streamer.sources.sound import Block
-
-logger = logging.getLogger(__name__)
 
 
 class RoomAnalysis:
@@ -57,9 +54,8 @@ class RoomAnalysis:
         while not self._room.lessons.empty():
             if (lesson := self._room.lessons.get()).forget:
                 self.analyzer.forget_loudspeaker()
-            elif not self.analyzer.teach_loudspeaker(lesson.at_s):
-                name = self._room.settings.name
-                logger.warning("%s: too little was heard to learn the television from.", name)
+            elif lesson.learnt.set_running_or_notify_cancel():  # unless staff have given up on it
+                lesson.learnt.set_result(self.analyzer.teach_loudspeaker(lesson.at_s))
         self._save(now=taught)
         return found
 

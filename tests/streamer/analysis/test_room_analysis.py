@@ -65,7 +65,9 @@ def test_many_fast_files_raise_no_fault_however_long_they_wait(folder, tmp_path,
 
 def test_staff_steer_the_analyzer(folder, tmp_path, monkeypatch):
     lessons = []
-    monkeypatch.setattr(RoomAnalyzer, "teach_loudspeaker", lambda _, at_s: lessons.append("teach"))
+    monkeypatch.setattr(
+        RoomAnalyzer, "teach_loudspeaker", lambda _, at_s: lessons.append("teach") or True
+    )
     monkeypatch.setattr(RoomAnalyzer, "forget_loudspeaker", lambda _: lessons.append("forget"))
     source = SourceSettings(name="a", file=DEMO, loop=True, sensitivity="high")
     with node_of(folder, source) as node, follow(node) as events:
