@@ -4,7 +4,9 @@ The decisions repeat the shapes of `models.reading`, which a subscriber may not 
 holds the two equal. The format grows, so a field with a few known values takes any text.
 """
 
+import os
 import re
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -211,8 +213,8 @@ def encode(record: object) -> bytes:
     return _TIMES.sub(_to_milliseconds, msgspec.json.encode(record), count)
 
 
-def _to_milliseconds(time: re.Match[bytes]) -> bytes:
-    return time[1] + (time[2][:4] or b".000") + b"Z"
+def _to_milliseconds(match: re.Match[bytes]) -> bytes:
+    return match[1] + (match[2][:4] or b".000") + b"Z"
 
 
 def topic(event: Event) -> bytes:
@@ -223,6 +225,15 @@ def topic(event: Event) -> bytes:
 def utc(timestamp: float) -> datetime:
     """The time of an event, to the millisecond."""
     return datetime.fromtimestamp(round(timestamp, 3), UTC)
+
+
+def new_alert(node: str, reason: str, source: str = NODE_ITSELF, **facts: Any) -> Alert:
+    """The first event of an alert, raised now. Its `seq` is 0 unless a node numbers it."""
+    now = utc(time.time())
+    first: dict[str, Any] = {"seq": 0, "time": now, "raised_at": now, "repeat": 0, **facts}
+    return Alert(
+        node=node, source=source, id=os.urandom(6).hex(), reason=reason, state="raised", **first
+    )
 
 
 def json_schema() -> dict[str, Any]:

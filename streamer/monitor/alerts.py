@@ -1,13 +1,12 @@
 """The life of an alert: raised, raised again, acknowledged, cleared, and what was found."""
 
-import os
 import time
 from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
 
-from streamer.events import Alert, Cause, utc
+from streamer.events import Alert, Cause, new_alert, utc
 from streamer.log.journal import Journal
 from streamer.messages.reasons import reason_of
 from streamer.settings import Settings
@@ -39,20 +38,9 @@ class Alerts:
     ) -> Alert:
         if alert := self._open.get((source, reason, part)):
             return self._raise_again(alert, "more", **facts)
-        now, place = utc(time.time()), self._places.get(source) or source or self._node
-        alert = Alert(
-            node=self._node,
-            source=source,
-            seq=0,
-            time=now,
-            id=os.urandom(6).hex(),
-            reason=reason,
-            part=part,
-            state="raised",
-            summary=reason_of(reason).summary.format(place=place),
-            raised_at=now,
-            repeat=0,
-        )
+        place = self._places.get(source) or source or self._node
+        summary = reason_of(reason).summary.format(place=place)
+        alert = new_alert(self._node, reason, source, part=part, summary=summary)
         return self._publish(alert, cause="new", **facts)
 
     def track(

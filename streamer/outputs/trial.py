@@ -6,14 +6,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from streamer.errors import StreamerError
-from streamer.events import NODE_ITSELF, Alert, encode
+from streamer.events import NODE_ITSELF, Alert, encode, new_alert
 from streamer.outputs.mqtt.session import Broker, Message, describe_refusals
 from streamer.outputs.mqtt.topics import Topics
 from streamer.outputs.notify.service import Notification, Service
 from streamer.outputs.notify.tier import labelled
 from streamer.outputs.notify.wording import Wording
 from streamer.outputs.receiver import Receiver
-from streamer.outputs.unnumbered import unnumbered_alert
 from streamer.settings import Settings
 from streamer.settings.output_tables import MqttSettings, NotifySettings, WebhookSettings
 
@@ -35,7 +34,7 @@ def trials(settings: Settings) -> dict[str, Callable[[], str]]:
 def _test_events(node: str) -> list[Alert]:
     """A call and its answer, so that no program is left with an open alert."""
     summary = f"This is only a test from {node}. Nobody needs help."
-    call = unnumbered_alert(node, "test", category="call", summary=summary)
+    call = new_alert(node, "test", category="call", summary=summary)
     return [call, replace(call, state="acknowledged", cause=None, by="test", answered_at=call.time)]
 
 
@@ -57,10 +56,8 @@ def _post(settings: WebhookSettings, events: list[Alert]) -> str:
 
 
 def _publish(settings: MqttSettings, events: list[Alert]) -> str:
-    broker, topic = (
-        Broker(settings),
-        Topics(settings.prefix, events[0].node).of("alert", NODE_ITSELF),
-    )
+    broker = Broker(settings)
+    topic = Topics(settings.prefix, events[0].node).of("alert", NODE_ITSELF)
     with broker.connect() as session:
         if session.publish([Message(topic, encode(event)) for event in events]):
             raise StreamerError(describe_refusals(broker.host, [topic]))

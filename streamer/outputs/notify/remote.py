@@ -10,12 +10,11 @@ from msgspec.structs import replace
 
 from streamer.client import Client
 from streamer.errors import StreamerError
-from streamer.events import NODE_ITSELF, Alert, Status, utc
+from streamer.events import NODE_ITSELF, Alert, Status, new_alert, utc
 from streamer.net.endpoints import Endpoint
 from streamer.outputs.notify.escalation import Escalation
 from streamer.outputs.notify.escalation_notes import FileNotes
 from streamer.outputs.output import Output
-from streamer.outputs.unnumbered import unnumbered_alert
 from streamer.settings import Settings
 from streamer.subscriber import subscribe
 
@@ -81,7 +80,7 @@ class _Relay(Output):
         elif isinstance(event, Status) and event.seq is None:
             self._hear(event)
         elif event is None and not self._loss and time.monotonic() - self._heard_at >= LOST_S:
-            self._report(unnumbered_alert(self._node, "node_lost"))
+            self._report(new_alert(self._node, "node_lost"))
 
     def rest(self) -> None:
         """`work` has waited."""
