@@ -42,6 +42,8 @@ def export(
     for kind, path in _files(folder, source).items():
         try:
             content = msgspec.json.decode(path.read_bytes())
+        except FileNotFoundError:
+            continue
         except MALFORMED:
             damaged.append(f"the damaged {path}")
         else:
@@ -57,26 +59,31 @@ def erase(
     data_dir: DataDirOption = None,
 ) -> None:
     """Delete all that is held on a source, as when a resident leaves. The node may be running."""
+    from streamer.datadir import delete_private
+    from streamer.datadir.sqlite import damaged_copies
     from streamer.log import removal
     from streamer.wellbeing.store import erase_days
 
     settings = _settings_holding(source, config, data_dir)
     folder = settings.data_dir
+    if damaged := damaged_copies(folder):
+        logger.warning(
+            "one room cannot be cut out of a damaged file, so these go whole: %s",
+            ", ".join(path.name for path in damaged),
+        )
     if not yes:
         confirm(f'Erase all that {folder} holds on "{source}"?', abort=True, err=True)
     with _forgetting(settings, source):
         events = removal.erase(folder, source)
         days = erase_days(folder, source)
         for path in _files(folder, source).values():
-            path.unlink(missing_ok=True)
+            delete_private(path)
+    for path in damaged_copies(folder):  # opening the log may have made one more
+        path.unlink(missing_ok=True)
     removal.scrub(folder)
     logger.info(
         "erased %d events and %d days of %s, and all that was learnt of it", events, days, source
     )
-    if damaged := sorted(path.name for path in folder.glob("*.damaged-*")):
-        raise StreamerError(
-            f"damaged files in {folder} may still hold its data. Delete them: {', '.join(damaged)}"
-        )
 
 
 @contextmanager
@@ -106,8 +113,7 @@ def _files(folder: Path, source: str) -> dict[str, Path]:
     """Those that a source has to itself, by the `type` under which they are exported."""
     from streamer.datadir import baseline_path, memory_path
 
-    paths = {"baseline": baseline_path(folder, source), "memory": memory_path(folder, source)}
-    return {kind: path for kind, path in paths.items() if path.exists()}
+    return {"baseline": baseline_path(folder, source), "memory": memory_path(folder, source)}
 
 
 def _settings_holding(source: str, config: Path | None, data_dir: Path | None) -> "Settings":
@@ -121,7 +127,9 @@ def _settings_holding(source: str, config: Path | None, data_dir: Path | None) -
     if not (folder := settings.data_dir).is_dir():
         raise StreamerError(f"there is no data folder {folder}.")
     known = LogReader(folder).sources() | {source.name for source in settings.sources}
-    if check_name(source) not in known and not _files(folder, source):
+    if check_name(source) not in known and not any(
+        map(Path.exists, _files(folder, source).values())
+    ):
         known |= {day.source for day in read_days(folder)}
         if source not in known:
             raise StreamerError(

@@ -1,5 +1,6 @@
 """The folder where a node keeps its log, keys and baselines, readable by its owner alone."""
 
+import glob
 import logging
 import os
 import tempfile
@@ -66,7 +67,7 @@ def make_private_folder(folder: Path) -> None:
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file in one step, so that a power cut leaves the old content or the new."""
     make_private_folder(path.parent)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
@@ -75,3 +76,9 @@ def write_private(path: Path, content: bytes) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def delete_private(path: Path) -> None:
+    """Delete a file, and any draft of it that a power cut left behind."""
+    for each in (path, *path.parent.glob(f".{glob.escape(path.name)}.*")):
+        each.unlink(missing_ok=True)

@@ -56,3 +56,8 @@ def put_aside(path: Path) -> Path:
         with suppress(FileNotFoundError):
             Path(f"{path}{ending}").rename(f"{aside}{ending}")
     return aside
+
+
+def damaged_copies(data_dir: Path, stem: str = "*") -> list[Path]:
+    """What `put_aside` has kept, side files included."""
+    return sorted(data_dir.glob(f"{stem}.damaged-*"))

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from streamer.datadir import log_path
+from streamer.datadir.sqlite import damaged_copies
 from streamer.errors import StreamerError
 from streamer.log.clock import CLOCK_NOTE, SteadyClock
 from streamer.log.database import ERASED, EXPIRED_NOTE, explain, open_for_writing
@@ -25,6 +26,7 @@ def expire(
 
     Only a start is ever deleted, so that events dated by a wrong clock go with their neighbours.
     An event is old only if both the wall clock and the journal's steady clock say so.
+    A damaged copy of the log goes whole, once it was last written that long ago.
     """
     with _editing(data_dir) as connection:
         query = "SELECT CAST(value AS TEXT) FROM notes WHERE key = ?"
@@ -32,6 +34,9 @@ def expire(
             return
         now = min(time.time(), msgspec.json.decode(clock[0], type=SteadyClock).time)
         times = {"old": now - days * DAY_S, "soon": now + DAY_S, "end": at_most + 1}
+        for copy in damaged_copies(data_dir, log_path(data_dir).stem):
+            if copy.stat().st_mtime < times["old"]:
+                copy.unlink()
         (through,) = connection.execute(
             """SELECT max(seq) FROM events WHERE time < :old AND seq < min(:end, coalesce(
                    (SELECT seq FROM events WHERE time BETWEEN :old AND :soon ORDER BY seq), :end

@@ -1,16 +1,23 @@
 """What is held on a source: history, `quaver export` and `quaver erase`."""
 
 import json
+import os
+import shutil
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from streamer.datadir import baseline_path, memory_path, write_private
+from streamer.datadir.sqlite import damaged_copies, put_aside
 from streamer.events import utc
 from streamer.log.journal import Journal
 from streamer.log.reader import LogReader
+from streamer.log.removal import DAY_S, expire
 from tests.streamer.rig import Station, expect, quaver, refusal, store_as_newer_node, utterance
 
 ROOM = "Mrs-Secret"
@@ -108,3 +115,30 @@ def test_an_export_says_when_damage_has_left_it_incomplete(folder):
     result = quaver("export", "a")
     assert [json.loads(line)["seq"] for line in result.stdout.splitlines()] == [1, 3]
     assert "1 damaged" in refusal(result)
+
+
+@pytest.mark.usefixtures("lived_in")
+def test_erasing_reaches_damaged_copies_and_drafts(folder, tmp_path):
+    (config := tmp_path / "quaver.toml").write_text("[[sources]]\nname = 'a'")
+    for name in ("events.db", "diary.db"):
+        shutil.copy(folder / name, folder / "whole")
+        put_aside(folder / name)
+        (folder / "whole").rename(folder / name)
+    with (  # a power cut, before the draft has its name
+        mock.patch.object(Path, "replace"),
+        mock.patch.object(Path, "unlink"),
+    ):
+        write_private(memory_path(folder, ROOM), b"Secret")
+    declined = quaver("erase", ROOM, input="n\n")
+    assert "events.damaged-" in declined.stderr and len(damaged_copies(folder)) == 2
+    quaver("erase", ROOM, "--yes", "--config", config, check=True)
+    assert files_that_hold(folder, "Secret") == [] and "a" in LogReader(folder).sources()
+
+
+def test_retention_reaches_a_damaged_copy_of_the_log_and_none_of_the_summaries(folder):
+    Journal(folder).close()
+    for name, days in (("events.damaged-1", 91), ("events.damaged-2", 89), ("diary.damaged-1", 91)):
+        (folder / name).touch()
+        os.utime(folder / name, (written := time.time() - days * DAY_S, written))
+    expire(folder, 90, at_most=0)
+    assert [path.name for path in damaged_copies(folder)] == ["diary.damaged-1", "events.damaged-2"]
