@@ -30,6 +30,7 @@ from streamer.log.notes import Entries, Notes, Value
 logger = logging.getLogger(__name__)
 
 TAIL_EVENTS = 10_000
+RECENT_EVENTS = 1000
 _PATIENCE_S = 0.5  # for retention or `quaver erase` to finish a batch
 _CLOCK_EVERY_S = 60
 _DAMAGE_SPAN = 100  # events; damage within one span is told once
@@ -49,6 +50,7 @@ class Journal:
         self._files: tuple[int, int, int] | None = None  # as the last commit left them
         self._suspect = False  # a reader has met damage
         self._tail: deque[StoredEvent] = deque()
+        self._recent: deque[StoredEvent] = deque(maxlen=RECENT_EVENTS)
         self._copied_revision = -1
         try:
             self._recover()
@@ -90,6 +92,11 @@ class Journal:
         with self.grown:
             return self.last_seq, list(self._tail)
 
+    def recent(self) -> list[StoredEvent]:
+        """A copy of the events last committed, for a reader that finds them gone from the log."""
+        with self.grown:
+            return list(self._recent)
+
     def note(self, key: str, value: object, *, source: str | None = None) -> None:
         """Remember a value across restarts, or forget it with None. Safe from any thread."""
         self._notes.put(key, value, source)
@@ -102,11 +109,14 @@ class Journal:
         return [value for value in values if value is not None]
 
     def forget(self, source: str) -> None:
-        """Drop a source's notes, and those of its events that only memory holds."""
+        """Drop a source's notes, and those of its events that memory holds."""
         self._notes.forget(source)
         self.note("erasures", self.erasures + 1)
         with self.grown:
-            self._tail = deque(row.erased() if row.source == source else row for row in self._tail)
+            self._tail, self._recent = (
+                deque((row.erased() if row.source == source else row for row in rows), rows.maxlen)
+                for rows in (self._tail, self._recent)
+            )
 
     @property
     def erasures(self) -> int:
@@ -246,6 +256,7 @@ class Journal:
         self._files = self._stat_files()
         self._notes.mark_saved(notes)
         with self.grown:
+            self._recent.extend(self._tail)
             self._tail.clear()
 
     def _put_aside(self, error: Exception) -> None:

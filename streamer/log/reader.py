@@ -22,6 +22,8 @@ from streamer.messages.protocol import PAGE_EVENTS, History, Page
 _NO_LIMIT = 2**62
 _STEP_OVER_DAMAGE = 4  # events, about what one of SQLite's pages holds
 
+_Rows = list[tuple[int, bytes | None]]  # `seq` and JSON
+
 
 class LogReader:
     """Replay needs the running node's journal, which knows the last `seq` and the tail."""
@@ -38,6 +40,9 @@ class LogReader:
         through = max(since, min(last_seq, _NO_LIMIT if until is None else until))
         on_disk = min(through, tail[0].seq - 1) if tail else through
         rows, expired, covered = self._stored(since, on_disk)
+        rows = self._mended(rows, range(max(since, expired) + 1, covered + 1))
+        if len(rows) == PAGE_EVENTS:
+            covered = min(covered, rows[-1][0])
         if covered < on_disk:
             through = covered
         else:
@@ -123,7 +128,7 @@ class LogReader:
         except sqlite3.Error as error:
             raise explain(path, "read", error) from error
 
-    def _stored(self, since: int, until: int) -> tuple[list[tuple[int, bytes | None]], int, int]:
+    def _stored(self, since: int, until: int) -> tuple[_Rows, int, int]:
         """Intact rows (None where erased), the last expired `seq`, and how far they reach."""
         found: list[Any] = []
         expired, limit, damaged = 0, min(PAGE_EVENTS, until - since), False
@@ -150,6 +155,13 @@ class LogReader:
         if len(found) < limit and not damaged:
             return rows, expired, until
         return rows, expired, min(until, rows[-1][0] if rows else since + _STEP_OVER_DAMAGE)
+
+    def _mended(self, rows: _Rows, seqs: range) -> _Rows:
+        """With those that the file has lost and memory still holds, up to a page."""
+        assert self._journal
+        copies: dict[int, bytes | None]
+        copies = {row.seq: row.body for row in self._journal.recent() if row.seq in seqs}
+        return sorted((copies | dict(rows)).items())[:PAGE_EVENTS]
 
     def _report(self, error: StreamerError, seq: int) -> None:
         """A running node tells of damage, and its readers go on with what there is."""

@@ -9,8 +9,9 @@ from contextlib import closing
 import pytest
 
 from streamer.log import patrol
-from streamer.log.journal import Journal
+from streamer.log.journal import RECENT_EVENTS, Journal
 from streamer.log.reader import LogReader
+from streamer.log.removal import erase, scrub
 from streamer.monitor import loop
 from tests.streamer.rig import Station, expect, numbers, until, utterance
 
@@ -55,6 +56,24 @@ def test_a_cry_after_harm_to_a_running_nodes_log_is_logged_and_the_harm_is_told(
             assert expect(late, source="c", reason="fear").seq <= last
     with Station(folder, rooms="abc") as node:
         assert calls_and_pauses(node) == (["a", "c"], ["b"])
+
+
+@pytest.mark.parametrize("harm", HARMS)
+def test_a_reader_that_was_behind_gets_the_recent_events_but_no_erased_one(folder, harm):
+    with Journal(folder) as journal:
+        journal.append(utterance(seq, "b" if seq == 1100 else "a") for seq in range(1, 1101))
+        journal.forget("b")
+        erase(folder, "b")
+        scrub(folder)
+        HARMS[harm](folder)
+        reader = LogReader(folder, journal)
+        for last in (1100, 1101):  # before the writer has noticed, and after
+            found, cursor = [], 1101 - RECENT_EVENTS
+            while cursor < last:
+                events, cursor = reader.events(cursor)
+                found += numbers(events)
+            assert found == [seq for seq in range(102, last + 1) if seq != 1100]
+            journal.append([utterance(last + 1)])
 
 
 @pytest.mark.parametrize("harm", list(HARMS)[:-1])
@@ -129,3 +148,17 @@ def test_damage_that_nobody_asks_for_is_found_and_told_once(folder):
     with Journal(folder) as journal:
         assert 3 not in numbers(LogReader(folder, journal).events(0)[0])
         assert journal.take_damage() is None
+
+
+def test_a_garbled_recent_event_is_replayed_from_memory_and_the_damage_is_still_told(folder):
+    with Journal(folder) as journal:
+        journal.append(map(utterance, range(1, 7)))
+        with closing(sqlite3.connect(folder / "events.db")) as connection, connection:
+            connection.execute("UPDATE events SET body = x'00' WHERE seq = 2")
+            connection.execute("DELETE FROM events WHERE seq = 4")
+        reader = LogReader(folder, journal)
+        assert [numbers(reader.events(*span)[0]) for span in ((0, 3), (2, 5))] == [
+            [1, 2, 3],
+            [3, 4, 5],
+        ]
+        assert journal.take_damage()
