@@ -98,11 +98,10 @@ def live(bench: Bench) -> None:
     show("Analyzer.feed", figure, "80%", file_s / live_s >= 0.8)
 
     quiet = np.random.default_rng(0).normal(0, 1e-3, len(bench.speech)).astype(np.float32)
-    for name, samples in (("unbroken talk", bench.speech), ("a quiet room", quiet)):
-        speed = SPEECH_S / bench.call(lambda s=samples: fed(RoomAnalyzer(model), s))
-        show(
-            f"every detector on, {name}", f"{speed:,.0f}x real time, {speed / peer:.1f}x openSMILE"
-        )
+    talk_s = bench.call(lambda: fed(RoomAnalyzer(model), bench.speech))
+    compare("every detector on, unbroken talk", SPEECH_S / talk_s, "openSMILE", peer, 12)
+    quiet_s = bench.call(lambda: fed(RoomAnalyzer(model), quiet))
+    show("every detector on, a quiet room", f"{SPEECH_S / quiet_s:,.0f}x real time")
 
 
 def coded(bench: Bench) -> None:

@@ -47,7 +47,7 @@ class Resampler:
         """Take samples of shape (n,) or (n, channels), as floats or integers."""
         if samples.shape[1:] != (self._channels,) and (samples.ndim, self._channels) != (1, 1):
             raise AudioError(f"expected {self._channels} channel(s), got shape {samples.shape}")
-        mono = np.array(to_float(samples)).reshape(-1)
+        mono = to_float(samples).flatten()
         _drop_strays(mono)
         if self._mixer:
             mono = self._mixer.feed(mono.reshape(-1, self._channels))

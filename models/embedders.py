@@ -25,7 +25,8 @@ class Embedder(Protocol):
 
 def pieces(frames: Frames) -> list[Frames]:
     """Equal parts no longer than a training clip, so that length itself tells a network nothing."""
-    return np.array_split(frames, -(-len(frames) // _LONGEST_PIECE))
+    count = -(-len(frames) // _LONGEST_PIECE)
+    return np.array_split(frames, count) if count > 1 else [frames]
 
 
 @cache

@@ -87,13 +87,13 @@ def _voice(contour: Contour, moments: accumulator.Moments, mel_power: Vector) ->
     frames = len(contour.f0_hz)
     syllables, spoken = moments.count_[accumulator.SYLLABLE], moments.count_[accumulator.FRAMES]
     points = min(frames, _CONTOUR_POINTS)
-    outline = contour.f0_hz[(2 * np.arange(points) + 1) * frames // (2 * points)]
+    places = ((2 * point + 1) * frames // (2 * points) for point in range(points))
     return Voice(
         f0_hz=round(contour.pitch.median, 1),
         level_db=round(quality.level_db(moments), 1),
         snr_db=round(quality.snr_db(moments), 1),
         flags=quality.flags(moments, mel_power),
         f0_spread_st=round(contour.semitones.variance**0.5, 2),
-        syllables_per_s=round(float(syllables / (spoken * FRAME_S)), 2),
-        contour_hz=outline.round().astype(int).tolist(),
+        syllables_per_s=round(syllables / (spoken * FRAME_S), 2),
+        contour_hz=[round(contour.f0_hz.item(place)) for place in places],
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp import columns
+from dsp.decibels import power_of
 from dsp.jit import inline, kernel
 from dsp.segmenter import Segment
 from dsp.units import FRAME_S, Floats, Frames, Vector
@@ -42,9 +43,9 @@ _FULL_SCALE = 0.98
 
 
 class Moments(NamedTuple):
-    count_: Vector
-    mean: Vector
-    variance: Vector
+    count_: list[float]
+    mean: list[float]
+    variance: list[float]
 
 
 class Accumulator:
@@ -67,9 +68,10 @@ class Accumulator:
             self.first_frame = utterance.first_frame
         self.end_frame = utterance.first_frame + len(frames)
         self._sums[0, FRAMES] += gap + len(frames)
-        self._keep(np.concatenate([np.zeros(gap, np.float32), frames[:, columns.F0]]))
-        _add_frames(frames, self._sums)
-        self.mel_power += mel_power(frames).sum(axis=0)
+        contour = np.zeros(gap + len(frames), np.float32)
+        contour[gap:] = frames[:, columns.F0]
+        self._keep(contour)
+        _add_frames(frames, self._sums, self.mel_power)
 
     def _keep(self, contour: Floats) -> None:
         if self._count and (self._count - 1) % self._stride:
@@ -87,14 +89,31 @@ class Accumulator:
 
     def moments(self) -> Moments:
         """Indexed by this module's quantities; 0 for one that never occurred."""
-        count = self._sums[0]
-        mean, square = self._sums[1:] / np.maximum(count, 1)
-        return Moments(count, mean, np.maximum(square - mean**2, 0))
+        moments = self._sums.copy()
+        _to_moments(moments)
+        return Moments(*moments.tolist())
 
 
 def mel_power(frames: Frames) -> Floats:
     """The power in each mel band, shape (frames, MEL_BANDS)."""
-    return np.exp(frames[:, columns.MEL : columns.SAMPLES] * np.float32(np.log(10) / 10))
+    power = np.empty((len(frames), columns.MEL_BANDS), np.float32)
+    _mel_power(frames, power)
+    return power
+
+
+@kernel
+def _mel_power(frames: Frames, power: Floats) -> None:
+    for row in range(len(frames)):
+        for band in range(columns.MEL_BANDS):
+            power[row, band] = power_of(frames[row, columns.MEL + band])
+
+
+@kernel
+def _to_moments(sums: Vector) -> None:
+    for quantity in range(_QUANTITIES):
+        count = max(sums[0, quantity], 1)
+        mean = sums[1, quantity] = sums[1, quantity] / count
+        sums[2, quantity] = max(sums[2, quantity] / count - mean**2, 0)
 
 
 @inline
@@ -105,7 +124,7 @@ def _note(sums: Vector, quantity: int, value: float) -> None:
 
 
 @kernel
-def _add_frames(frames: Frames, sums: Vector) -> None:
+def _add_frames(frames: Frames, sums: Vector, mel_sums: Vector) -> None:
     peak = -np.inf
     for row in range(len(frames)):
         peak = max(peak, frames[row, columns.LEVEL])
@@ -125,6 +144,8 @@ def _add_frames(frames: Frames, sums: Vector) -> None:
         _note(sums, FLOOR, frame[columns.FLOOR])
         _note(sums, LOW_POWER, frame[columns.LOW_POWER])
         _note(sums, HIGH_POWER, frame[columns.HIGH_POWER])
+        for band in range(columns.MEL_BANDS):
+            mel_sums[band] += power_of(frame[columns.MEL + band])
         clipped = False
         for i in range(columns.SAMPLES, columns.WIDTH):
             clipped |= abs(frame[np.uint64(i)]) > np.float32(_FULL_SCALE)

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dsp.jit import kernel
 from dsp.units import FRAME_S, Vector
+
+_HZ, _SEMITONES, _VELOCITY, _ACCELERATION = range(4)
 
 
 class Summary(NamedTuple):
@@ -23,7 +26,9 @@ class Summary(NamedTuple):
 def summarise(series: Vector) -> Summary:
     if not len(series):
         return Summary(0, 0, 0, 0, 0, 0, 0)
-    return Summary(*_summarise(series, np.sort(series)))
+    ordered = series.copy()
+    ordered.sort()
+    return Summary(*_summarise(series, ordered))
 
 
 @kernel
@@ -50,21 +55,43 @@ class Contour:
 
     def __init__(self, f0_hz: Vector) -> None:
         self.f0_hz = f0_hz
-        self.is_voiced = f0_hz > 0
-        self.voiced_hz = f0_hz[self.is_voiced]
-        padded = np.concatenate([[False], self.is_voiced, [False]])
-        edges = (padded[1:] != padded[:-1]).nonzero()[0]
-        self.region_lengths = edges[1::2] - edges[::2]
-
-        steps = (f0_hz[1:] - f0_hz[:-1]) / FRAME_S
-        paired = self.is_voiced[1:] & self.is_voiced[:-1]
-        tripled = paired[1:] & paired[:-1]
-        into, out_of = steps[:-1][tripled], steps[1:][tripled]
-        self.velocity = steps[paired]  # Hz/s
-        self.acceleration = (out_of - into) / FRAME_S  # Hz/s²
-        self.peaks = np.count_nonzero((into > 0) & (out_of < 0))
-        self.troughs = np.count_nonzero((into < 0) & (out_of > 0))
+        series, lengths = np.empty((4, len(f0_hz))), np.zeros(len(f0_hz), np.int64)
+        voiced, regions, bends, self.peaks, self.troughs = _trace(f0_hz, series, lengths)
+        self.region_lengths = lengths[:regions]
+        self.voiced_hz = series[_HZ, :voiced]
+        self.voiced_st = series[_SEMITONES, :voiced]  # above 100 Hz
+        self.velocity = series[_VELOCITY, : voiced - regions]  # Hz/s
+        self.acceleration = series[_ACCELERATION, :bends]  # Hz/s²
         self.pitch = summarise(self.voiced_hz)
-        self.voiced_st = 12 * np.log2(self.voiced_hz / 100)  # semitones above 100 Hz
         self.semitones = summarise(self.voiced_st)
         self.derivative = summarise(self.velocity)
+
+
+@kernel
+def _trace(
+    f0_hz: Vector, series: Vector, lengths: NDArray[np.int64]
+) -> tuple[int, int, int, int, int]:
+    """Fill in each series and the regions' lengths.
+
+    Returns the number of voiced frames, regions, accelerations, peaks and troughs.
+    """
+    voiced = regions = bends = peaks = troughs = run = 0
+    into = 0.0
+    for frame in range(len(f0_hz)):
+        hz = f0_hz[frame]
+        run = run + 1 if hz > 0 else 0
+        if run == 0:
+            continue
+        regions += run == 1
+        lengths[regions - 1] = run
+        series[_HZ, voiced], series[_SEMITONES, voiced] = hz, 12 * np.log2(hz / 100)
+        if run > 1:
+            out_of = series[_VELOCITY, voiced - regions] = (hz - f0_hz[frame - 1]) / FRAME_S
+            if run > 2:
+                series[_ACCELERATION, bends] = (out_of - into) / FRAME_S
+                bends += 1
+                peaks += into > 0 > out_of
+                troughs += into < 0 < out_of
+            into = out_of
+        voiced += 1
+    return voiced, regions, bends, peaks, troughs

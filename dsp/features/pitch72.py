@@ -1,8 +1,11 @@
 """The 72 pitch features of Chebbi and Ben Jebara (2020), Table 1. See docs/features.md."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dsp.features.contour import Contour, Summary, summarise
+from dsp.jit import kernel
+from dsp.units import Vector
 
 _REGION_GAPS = ("mean", "max", "min", "median", "variance", "platitude", "vehemence")
 _PLACES = ("first", "second", "middle", "penultimate", "last")
@@ -47,26 +50,40 @@ NAMES = tuple(name for family in FAMILIES.values() for name in family)
 
 
 def pitch72(contour: Contour) -> list[float]:
-    regions = _regions(contour)
-    averages = (regions.sum(axis=1) / regions.shape[1]).tolist()
+    means = np.empty(len(contour.region_lengths))
+    averages = _describe_regions(contour.voiced_hz, contour.region_lengths, means)
     return [
-        *_usual(contour.pitch, summarise(regions[0]), *averages[1:4]),
+        *_usual(contour.pitch, summarise(means), *averages[:3]),
         *_voicing(contour),
         *_derivative(contour.derivative, summarise(np.abs(contour.velocity))),
         *_derivative(summarise(contour.acceleration), summarise(np.abs(contour.acceleration))),
         *_others(contour),
-        *averages[4:],
+        *averages[3:],
     ]
 
 
-def _regions(contour: Contour) -> np.ndarray:
-    """Each voiced region's mean, variance, minimum, maximum, platitude and vehemence, as rows."""
-    hz, lengths = contour.voiced_hz, contour.region_lengths
-    starts = lengths.cumsum() - lengths
-    means = np.add.reduceat(hz, starts) / lengths
-    variances = np.add.reduceat((hz - means.repeat(lengths)) ** 2, starts) / lengths
-    lows, highs = np.minimum.reduceat(hz, starts), np.maximum.reduceat(hz, starts)
-    return np.array([means, variances, lows, highs, means / highs, means / lows])
+@kernel
+def _describe_regions(
+    hz: Vector, lengths: NDArray[np.int64], means: Vector
+) -> tuple[float, float, float, float, float]:
+    """Fill in each voiced region's mean.
+
+    Returns the regions' average variance, minimum, maximum, platitude and vehemence.
+    """
+    variance = lows = highs = platitude = vehemence = 0.0
+    start, count = 0, len(lengths)
+    for region in range(count):
+        values = hz[start : start + lengths[region]]
+        start += len(values)
+        total, low, high = 0.0, np.inf, 0.0
+        for value in values:
+            total, low, high = total + value, min(low, value), max(high, value)
+        mean = means[region] = total / len(values)
+        for value in values:
+            variance += (value - mean) ** 2 / len(values)
+        lows, highs = lows + low, highs + high
+        platitude, vehemence = platitude + mean / high, vehemence + mean / low
+    return variance / count, lows / count, highs / count, platitude / count, vehemence / count
 
 
 def _usual(pitch: Summary, means: Summary, *region_averages: float) -> list[float]:
@@ -78,7 +95,7 @@ def _usual(pitch: Summary, means: Summary, *region_averages: float) -> list[floa
 def _voicing(contour: Contour) -> list[float]:
     lengths, hz = contour.region_lengths.tolist(), contour.voiced_hz
     frames, voiced, regions = len(contour.f0_hz), len(hz), len(lengths)
-    gaps = regions + 1 - int(contour.is_voiced[0]) - int(contour.is_voiced[-1])
+    gaps = regions + 1 - bool(contour.f0_hz[0]) - bool(contour.f0_hz[-1])
     first, last = _shape(summarise(hz[: lengths[0]])), _shape(summarise(hz[-lengths[-1] :]))
     return [
         voiced / frames,

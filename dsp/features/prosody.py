@@ -7,7 +7,8 @@ import numpy as np
 from dsp.features import accumulator
 from dsp.features.accumulator import Moments
 from dsp.features.contour import Contour
-from dsp.units import FRAME_S
+from dsp.jit import kernel
+from dsp.units import FRAME_S, Vector
 
 NAMES = (
     *("st_p10", "st_p50", "st_p90", "st_std", "st_iqr", "st_trend", "st_step", "st_wobble"),
@@ -19,17 +20,12 @@ NAMES = (
 def prosody(contour: Contour, moments: Moments) -> list[float]:
     semitones = contour.voiced_st
     count, regions = len(semitones), len(contour.region_lengths)
-    p10, p25, p50, p75, p90 = np.sort(semitones)[
-        [int(count * q) for q in (0.1, 0.25, 0.5, 0.75, 0.9)]
-    ]
-    centred = semitones - contour.semitones.mean
-    steps = np.clip(semitones[1:] - semitones[:-1], -1, 1)  # a larger jump is a break, not a glide
-    spread = np.sqrt(moments.variance)
+    ordered = np.sort(semitones)
+    p10, p25, p50, p75, p90 = (ordered.item(int(count * q)) for q in (0.1, 0.25, 0.5, 0.75, 0.9))
+    spread = list(map(math.sqrt, moments.variance))
     return [
         *(p10, p50, p90, math.sqrt(contour.semitones.variance), p75 - p25),
-        12 * (centred * np.arange(count)).sum() / count**2,
-        np.abs(steps).sum() / count,
-        np.abs(steps[1:] - steps[:-1]).sum() / count,
+        *_movement(semitones, contour.semitones.mean),
         regions / (len(contour.f0_hz) * FRAME_S),
         math.log(count * FRAME_S / regions),
         *(moments.mean[accumulator.PERIODICITY], spread[accumulator.PERIODICITY]),
@@ -40,3 +36,17 @@ def prosody(contour: Contour, moments: Moments) -> list[float]:
         ),
         *(spread[accumulator.HAMMARBERG], spread[accumulator.SLOPE]),
     ]
+
+
+@kernel
+def _movement(semitones: Vector, mean: float) -> tuple[float, float, float]:
+    """The trend from first to last, the mean step, and the mean change of step."""
+    trend = steps = wobble = last = 0.0
+    count = len(semitones)
+    for i in range(1, count):
+        trend += (semitones[i] - mean) * i
+        step = min(max(semitones[i] - semitones[i - 1], -1), 1)  # a larger jump is no glide
+        steps += abs(step)
+        wobble += abs(step - last) if i > 1 else 0
+        last = step
+    return 12 * trend / count**2, steps / count, wobble / count

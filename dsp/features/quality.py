@@ -11,8 +11,8 @@ _NOISY_SNR_DB = 10.0
 _BEST_SNR_DB = 90.0  # digital silence has no floor to speak of
 _CLIPPED_SHARE = 0.03
 _NARROWBAND_DROP_DB = 36.0
-_TELEPHONE = (MEL_HZ > 2000) & (MEL_HZ < 3200)
-_BEYOND = (MEL_HZ > 4400) & (MEL_HZ < 7000)
+_TELEPHONE = slice(*MEL_HZ.searchsorted([2000, 3200]))
+_BEYOND = slice(*MEL_HZ.searchsorted([4400, 7000]))
 
 
 def level_db(moments: Moments) -> float:
@@ -20,12 +20,12 @@ def level_db(moments: Moments) -> float:
 
 
 def snr_db(moments: Moments) -> float:
-    return min(level_db(moments) - float(moments.mean[accumulator.FLOOR]), _BEST_SNR_DB)
+    return min(level_db(moments) - moments.mean[accumulator.FLOOR], _BEST_SNR_DB)
 
 
 def flags(moments: Moments, mel_power: Vector) -> list[str]:
-    density = mel_power / MEL_WIDTH_HZ
-    drop_db = 10 * math.log10(density[_TELEPHONE].max() / density[_BEYOND].max())
+    density = (mel_power / MEL_WIDTH_HZ).tolist()
+    drop_db = 10 * math.log10(max(density[_TELEPHONE]) / max(density[_BEYOND]))
     found = {
         "narrowband": drop_db > _NARROWBAND_DROP_DB,
         "clipped": moments.mean[accumulator.CLIPPED] > _CLIPPED_SHARE,

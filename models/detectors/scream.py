@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dsp import columns
-from dsp.units import FRAME_S, Frames, Samples
+from dsp.jit import kernel
+from dsp.units import FRAME_S, Floats, Frames, Samples
 from models.detectors.interface import Block, Context, Report
 from models.detectors.scream_network import LEAD_FRAMES, WINDOW_FRAMES, ScreamNetwork, body
 from models.utterances import TICK
@@ -47,25 +48,25 @@ class LoudSounds:
         self.silence, ticks = silence, -(-_KEPT // TICK)
         self._ticks = deque([silence] * ticks, ticks)
         self._levels = np.full(_KEPT, _NO_SOUND_DB, np.float32)
+        self._loudest = np.empty(_HELD_FRAMES, np.float32)
         self._peaks: deque[float] = deque(maxlen=_RECENT_TICKS)
         self._first_frame = -_KEPT
 
     def feed(self, tick: Frames, talk_db: float | None) -> Candidate | None:
         """Take TICK frames; look for a sound that began as long ago as a window lasts."""
-        self._peaks.append(float(self._levels[:TICK].max()))
+        passed_db, held_db = _advance(self._levels, tick, self._loudest)
+        self._peaks.append(passed_db)
         self._ticks.append(tick)
-        self._levels = levels = np.concatenate([self._levels[TICK:], tick[:, columns.LEVEL]])
         self._first_frame += TICK
 
-        held_db = float(np.partition(levels[LEAD_FRAMES:], -_HELD_FRAMES)[-_HELD_FRAMES])
-        floor_db = float(self._ticks[0][-_KEPT % TICK, columns.FLOOR])
+        floor_db = self._ticks[0].item(-_KEPT % TICK, columns.FLOOR)
         loudness_db = _WITHOUT_TALK_DB if talk_db is None else held_db - talk_db
         loudness_db = min(loudness_db, held_db - floor_db - _TALK_OVER_FLOOR_DB)
         if loudness_db < _LEAST_DB:
             return None
         busy_db = sorted(self._peaks, reverse=True)[int(_BUSY_SHARE * len(self._peaks))]
         loudness_db = min(loudness_db, held_db - busy_db + _PEAKS_OVER_TALK_DB)
-        loud = body(levels[LEAD_FRAMES:])
+        loud = body(self._levels[LEAD_FRAMES:])
         needed = _HELD_FRAMES if loud[0] else _LASTING_FRAMES
         if loudness_db < _LEAST_DB or loud[0] >= TICK or len(loud) < needed:
             return None
@@ -77,6 +78,21 @@ class LoudSounds:
     def discount(self) -> None:
         """Keep the last candidate out of the recent sounds, lest screams hide the next one."""
         self._levels[: LEAD_FRAMES + TICK] = _NO_SOUND_DB
+
+
+@kernel
+def _advance(levels: Floats, tick: Frames, loudest: Floats) -> tuple[float, float]:
+    """Move a tick's levels in. Returns the peak of those that left, and the level that is held."""
+    passed_db = _NO_SOUND_DB
+    for i in range(TICK):
+        passed_db = max(passed_db, levels[i])
+    for i in range(_KEPT):
+        levels[i] = levels[i + TICK] if i + TICK < _KEPT else tick[i + TICK - _KEPT, columns.LEVEL]
+    loudest[:] = -np.inf
+    for level in levels[LEAD_FRAMES:]:
+        for rank in range(_HELD_FRAMES):  # which keeps them in order
+            loudest[rank], level = max(loudest[rank], level), min(loudest[rank], level)
+    return passed_db, float(loudest[-1])
 
 
 class ScreamDetector:

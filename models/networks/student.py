@@ -3,8 +3,7 @@
 import numpy as np
 
 from dsp import columns
-from dsp.decibels import decibel
-from dsp.features.accumulator import mel_power
+from dsp.decibels import decibel, power_of
 from dsp.jit import kernel
 from dsp.spectrum import MEL_WIDTH_HZ
 from dsp.units import RATE, Floats, Frames
@@ -32,16 +31,16 @@ def layer_shapes() -> dict[str, tuple[int, int]]:
 def input_features(frames: Frames) -> Floats:
     """The network's input, shape (frames, INPUTS), which gain does not change."""
     x = np.empty((len(frames), INPUTS), np.float32)
-    _describe(frames, mel_power(frames), speech_power(frames), x)
+    _describe(frames, speech_power(frames), x)
     return x
 
 
 @kernel
-def _describe(frames: Frames, power: Floats, speech: float, x: Floats) -> None:
+def _describe(frames: Frames, speech: float, x: Floats) -> None:
     gain, last_hz = np.float32(1 / speech), np.float32(0)
     for row in range(len(frames)):
         for band in range(columns.MEL_BANDS):
-            level_db = decibel(power[row, band] * gain + _FLOOR[band])
+            level_db = decibel(power_of(frames[row, columns.MEL + band]) * gain + _FLOOR[band])
             x[row, band] = (level_db + np.float32(36)) / np.float32(12)
         f0_hz = frames[row, columns.F0]
         octaves = np.log2(f0_hz / np.float32(200)) if f0_hz > 0 else 0

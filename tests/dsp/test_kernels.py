@@ -6,7 +6,8 @@ import scipy.fft
 import scipy.linalg
 import scipy.signal
 
-from dsp import columns
+from dsp import columns, echoes
+from dsp.features.accumulator import mel_power
 from dsp.frames import track_frames
 from dsp.hum import HumFilter
 from dsp.jit import kernel
@@ -55,3 +56,18 @@ def test_levinson_solves_the_normal_equations_at_any_level(scale):
     expected = scipy.linalg.solve_toeplitz(autocorrelation[:-1], -autocorrelation[1:])
     assert predictor[1:] == pytest.approx(expected)
     assert residual == pytest.approx(predictor @ autocorrelation)
+
+
+def test_mel_power_undoes_decibels_over_their_whole_range():
+    frames = np.random.default_rng(0).uniform(-200, 120, (100, columns.WIDTH)).astype(np.float32)
+    levels_db = frames[:, columns.MEL : columns.SAMPLES].astype(float)
+    assert mel_power(frames) / 10 ** (levels_db / 10) == pytest.approx(1, rel=1e-5)
+
+
+def test_a_moment_is_a_long_spectrum_less_its_trend():
+    frames = track_frames(voice(150) + hiss(1, -30))
+    moments = echoes.find_moments(frames, np.zeros(echoes.BANDS, np.float32))
+    samples = frames[3 * echoes.STEP :, columns.SAMPLES :].ravel()[:4096]
+    levels_db = 20 * np.log10(np.abs(scipy.fft.rfft(samples * np.hanning(4096))))
+    expected = levels_db - np.convolve(levels_db, np.ones(49) / 49, "same")
+    assert moments.fine_db[3].ravel() == pytest.approx(expected[52:1252], abs=0.01)
