@@ -1,7 +1,6 @@
 """What a running node costs, and how fast it recovers, fans out and replays."""
 
 import multiprocessing
-import os
 import subprocess
 import time
 from multiprocessing.connection import Connection
@@ -10,20 +9,19 @@ import numpy as np
 import zmq
 from msgspec.structs import replace
 
-from benchmarks.measuring import Bench, one_core, run_sections, show
-from benchmarks.running import Running, looping, models, running
+from benchmarks.many_rooms import day, sources
+from benchmarks.measuring import Bench, run_sections, show
+from benchmarks.running import Running, models, running
 from dsp.units import RATE
 from streamer.log.journal import Journal
 from tests.recordings import write_audio
 from tests.streamer.rig import QUAVER, Station, expect, utterance, virtual_microphone
 
-WATCH_S = 10
-LOAD_S = 20
+WATCH_S = 20
 SUBSCRIBERS = 100
 BROADCASTS = 200
 REPLAYED = 100_000
 MOST_MB = {"default": 200, "accurate": 400}
-SOURCES = {"default": 150, "accurate": 20}
 
 
 def footprint(bench: Bench) -> None:
@@ -81,30 +79,6 @@ def recovery(_: Bench) -> None:
         node.process.wait()
         took = time.monotonic() - began
         show("SIGTERM to exit, stalled", f"{took:.2f} s", "2 s", took <= 2)
-
-
-def sources(bench: Bench) -> None:
-    """Many real-time sources of unbroken talk, on one core"""
-    for model in models():
-        count, settings = SOURCES[model], ""
-        for number in range(count):
-            talk = np.roll(bench.speech, -number * 47_001)[: 2 * LOAD_S * RATE]
-            write_audio(path := bench.folder / f"{number}.wav", talk)
-            settings += looping(number, path)
-        cores = os.sched_getaffinity(0)
-        with one_core(), running("--model", model, settings=settings) as node:
-            os.sched_setaffinity(0, cores)  # this subscriber is not part of the node
-            seen, before, end = [], node.cpu_s(), time.monotonic() + LOAD_S
-            while time.monotonic() < end:
-                seen.append(node.events.receive(0.1))
-            share, peak = (node.cpu_s() - before) / LOAD_S, node.memory_mb()
-        statuses = [event for event in seen if event and event.type == "status"]
-        lost = sum({status.source: status.lost_samples for status in statuses}.values())
-        heard = {event.source for event in seen if event and event.type == "utterance"}
-        figure = f"{lost} samples lost, {len(heard)} sources heard"
-        show(f"{model}: {count} sources", figure, "none lost", not lost and len(heard) == count)
-        lag = max(status.lag_s for status in statuses)
-        show("", f"{share:.0%} of the core, {peak:.0f} MB, lag to {lag:.1f} s")
 
 
 def fanout(bench: Bench) -> None:
@@ -184,5 +158,5 @@ def commands(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    sections = (footprint, recovery, sources, fanout, replay, commands)
+    sections = (footprint, recovery, sources, day, fanout, replay, commands)
     run_sections(__doc__, {section.__name__: section for section in sections})

@@ -4,11 +4,12 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from streamer import subscribe
+from streamer.datadir import memory_path, write_private
 from streamer.datadir.address import read_address
 from streamer.subscriber import Subscription
 from tests.streamer.rig import QUAVER, children, eventually, expect
@@ -37,9 +38,14 @@ class Running:
 
 
 @contextmanager
-def running(*arguments: object, settings: str = "") -> Iterator[Running]:
+def running(
+    *arguments: object, settings: str = "", memories: Mapping[str, bytes] | None = None
+) -> Iterator[Running]:
+    """`memories` holds what some sources have already learned."""
     with tempfile.TemporaryDirectory() as folder:
         (config := Path(folder, "node.toml")).write_text(settings)
+        for source, memory in (memories or {}).items():
+            write_private(memory_path(Path(folder), source), memory)
         place = ("--config", config, "--data-dir", folder, "--publish", "tcp://127.0.0.1:*")
         command = [*QUAVER, "listen", "--quiet", *map(str, (*place, *arguments))]
         began = time.monotonic()
@@ -59,8 +65,8 @@ def looping(name: object, path: Path) -> str:
 def models() -> list[str]:
     """Those to measure. Loading each here also compiles and downloads ahead of any stopwatch."""
     from dsp.errors import QuaverError
-    from models.analyzer import warm_up
     from models.model import load_model
+    from models.room.room_analyzer import warm_up
 
     usable = []
     for name in ("default", "accurate"):

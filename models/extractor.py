@@ -10,7 +10,7 @@ from dsp.errors import damage_deferred
 from dsp.frames import track_frames
 from dsp.preprocess import drive
 from dsp.segmenter import Segment
-from dsp.units import RATE, Samples
+from dsp.units import RATE, Frames, Samples
 from models.embedders import feature_names
 from models.measurement import Measurement, Measurer
 from models.utterances import UtteranceFinder, find_utterances
@@ -71,11 +71,16 @@ def measure_file(
     return _measure(measurer, _utterances_of_file(path, measurer, on_progress), whole)
 
 
-def warm_up(sets: Sets) -> None:
-    """Load or compile every kernel now, since doing so later would stall capture."""
+def warm_up(sets: Sets) -> Frames:
+    """Load or compile every kernel now, since doing so later would stall capture.
+
+    Returns the half second of a tone that it measured, for any later stages.
+    """
     tone = np.sin(2 * np.pi * 200 / RATE * np.arange(RATE // 2), dtype=np.float32) / 4
     Extractor([], channels=2).feed(np.column_stack([tone, tone]))
-    _measurer(sets).measure([Segment(0, track_frames(tone))])
+    frames = track_frames(tone)
+    _measurer(sets).measure([Segment(0, frames)])
+    return frames
 
 
 def _utterances_of_file(

@@ -18,6 +18,8 @@ _HELD_FRAMES = 30  # a sound's level is the one that it holds for this long
 _LASTING_FRAMES = 60  # what must be left of a sound whose onset has passed, to judge it again
 _DIP_FRAMES = 10  # a shorter lull does not end a sound
 _NO_SOUND_DB = -300.0
+_SILENCE = np.zeros((TICK, columns.WIDTH), np.float32)
+_SILENCE[:, [columns.LEVEL, columns.FLOOR]] = _NO_SOUND_DB
 
 # Loudness is in dB above talk. The room's floor and its recent sounds each imply a level of talk.
 _LEAST_DB, _TYPICAL_DB, _MOST_DB = 9.0, 17.0, 19.0
@@ -43,10 +45,8 @@ class LoudSounds:
     """The cheap first stage. It finds at most one candidate a tick, and none in ordinary talk."""
 
     def __init__(self) -> None:
-        silence = np.zeros((TICK, columns.WIDTH), np.float32)
-        silence[:, [columns.LEVEL, columns.FLOOR]] = _NO_SOUND_DB
-        self.silence, ticks = silence, -(-_KEPT // TICK)
-        self._ticks = deque([silence] * ticks, ticks)
+        ticks = -(-_KEPT // TICK)
+        self._ticks = deque([_SILENCE] * ticks, ticks)
         self._levels = np.full(_KEPT, _NO_SOUND_DB, np.float32)
         self._loudest = np.empty(_HELD_FRAMES, np.float32)
         self._peaks: deque[float] = deque(maxlen=_RECENT_TICKS)
@@ -112,7 +112,7 @@ class ScreamDetector:
         """Judge the last sounds as if silence followed them."""
         reports = []
         for _ in range(_KEPT // TICK):
-            self._pending.append(self._sounds.silence)
+            self._pending.append(_SILENCE)
             reports += self._judge_tick()
         return reports
 

@@ -81,7 +81,7 @@ class ScreamNetwork:
         expected = {name: (rows + 1, width) for name, (rows, width) in layer_shapes().items()}
         if {name: array.shape for name, array in weights.items()} != expected:
             raise BundleError("the model's scream network is missing or has the wrong shape.")
-        self._layers = {name: array.astype(np.float32) for name, array in weights.items()}
+        self._layers = weights  # not converted, so that all rooms share one copy
 
     def log_odds(self, window: Samples) -> float:
         """That these WINDOW_FRAMES hops of sound hold a scream."""
@@ -96,5 +96,5 @@ class ScreamNetwork:
         return float(self._apply("decide", pooled)[0])
 
     def _apply(self, name: str, x: Floats) -> Floats:
-        layer = self._layers[name]
+        layer = self._layers[name].astype(np.float32, copy=False)
         return x @ layer[:-1] + layer[-1]

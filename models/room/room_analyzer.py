@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from dsp import columns
 from dsp.segmenter import Segment
 from dsp.units import FRAME_S, RATE
+from models import extractor
 from models.alert_policy import RULES, AlertPolicy
 from models.baseline import Baseline
 from models.detectors.interface import Context, Report
@@ -20,7 +21,7 @@ from models.reading import Reading
 from models.room.memory import RoomMemory
 from models.room.origins import Origins
 from models.room.passages import Passage, PassageCutter, PassageJudge
-from models.utterances import Block, UtteranceFinder
+from models.utterances import TICK, Block, UtteranceFinder
 
 CALLS = tuple(RULES)
 _FEWEST_VOICED = 8  # frames
@@ -66,7 +67,7 @@ class RoomAnalyzer:
             for name, make in DETECTORS.items()
             if name in self._calls
         ]
-        self._recent: deque[Block] = deque()
+        self._recent: deque[Segment] = deque()
         self._offset_s = self._now_s = at_s
         self._talk_db = self._next_talk_db = self.memory.talk_db()  # it changes only at a tick
         self._person_until = 0
@@ -111,7 +112,7 @@ class RoomAnalyzer:
 
     def _follow(self, block: Block) -> Iterator[Heard | Call]:
         self._now_s = self._offset_s + block.end_frame * FRAME_S
-        self._recent.append(block)
+        self._recent.append(Segment(block.first_frame, block.frames))
         while self._recent[0].end_frame < block.end_frame - _RECENT_FRAMES:
             self._recent.popleft()
         passages: list[Passage] = []
@@ -171,7 +172,15 @@ class RoomAnalyzer:
         return calls
 
     def _sound_of(self, report: Report) -> Segment:
-        first, frames = self._recent[0].first_frame, [block.frames for block in self._recent]
+        first, frames = self._recent[0].first_frame, [part.frames for part in self._recent]
         start = max(round(report.start_s / FRAME_S), first)
         stop = max(round(report.end_s / FRAME_S), start)
         return Segment(start, np.concatenate(frames)[start - first : stop - first])
+
+
+def warm_up(model: Model) -> None:
+    """Get ready to follow rooms without a stall, by hearing a word and its repeat."""
+    word, room = extractor.warm_up(model.measurer), RoomAnalyzer(model)
+    for first in (0, 6 * TICK):
+        list(room._follow(Block(first, word, [Segment(first, word)], [])))
+    room.flush()

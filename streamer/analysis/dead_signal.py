@@ -34,7 +34,9 @@ class DeadSignal:
         self._repeats = False
 
     def feed(self, samples: Block, rate: int) -> None:
-        for piece in np.array_split(samples, max(1, len(samples) // round(_PIECE_S * rate))):
+        count = max(1, len(samples) // round(_PIECE_S * rate))
+        for i in range(count):
+            piece = samples[i * len(samples) // count : (i + 1) * len(samples) // count]
             seconds = len(piece) / rate
             self._heard_s += seconds
             if _is_flat(piece):
@@ -56,7 +58,8 @@ class DeadSignal:
         """Live sound never has the same twentieth of a second twice, bit for bit."""
         data, frames = piece.tobytes(), round(_PROBE_S * rate)
         size = frames * piece[0].nbytes
-        searched, self._tail = self._tail + data, (self._tail + data)[-size + 1 :]
+        searched = self._tail + data
+        self._tail = searched[-size + 1 :]
         if self._probe and self._probe in searched:
             self._repeats, self._unmatched_s = True, 0
         elif self._probe and self._unmatched_s < _LONGEST_BUFFER_S:

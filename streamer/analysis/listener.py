@@ -22,8 +22,7 @@ from streamer.sources.ring import Chunk
 
 logger = logging.getLogger(__name__)
 
-_IDLE_FEED_S = 0.75 * RELAXED_S
-_BUSY_FEED_S = 0.75 * BLOCK_S
+_SHORTEST_BATCH_S = 0.75 * BLOCK_S
 _COMPLAIN_EVERY_S = 60
 
 
@@ -58,8 +57,9 @@ class Listener(threading.Thread):
     def _step(self) -> None:
         room = self._room
         idle = room.receiving and not self._analysis.speaking
-        self._pump.relax(self._source, idle)
-        if chunk := self._ring.read(WAKE_S, _IDLE_FEED_S if idle else _BUSY_FEED_S):
+        batch_s = RELAXED_S if idle else self._analysis.analyzer.missing_s
+        self._pump.ask_for(self._source, max(batch_s, _SHORTEST_BATCH_S))
+        if chunk := self._ring.read(WAKE_S):
             self._take(chunk)
         elif self._ring.drained:
             room.lag_s, room.deaf = 0, False

@@ -1,8 +1,9 @@
 """From settings to the threads that capture and analyse each source."""
 
+import ctypes
 from collections.abc import Mapping, Sequence
 
-from models.analyzer import warm_up
+from models.room.room_analyzer import warm_up
 from streamer.analysis.listener import Listener
 from streamer.monitor.loop import Monitor
 from streamer.monitor.source_state import SourceState
@@ -10,6 +11,8 @@ from streamer.settings import Settings, load_configured_model
 from streamer.sources.inputs import group_by_input
 from streamer.sources.pump import Pump
 from streamer.sources.sound import raw_format
+
+_MOST_ARENAS = -8  # the option of glibc's mallopt
 
 
 def build_listeners(
@@ -25,6 +28,7 @@ def build_listeners(
         raw_format(source)  # a mistake in it must not look like an input that is lost
     model = load_configured_model(settings.model)
     warm_up(model)
+    _share_one_heap()
     pumps, listeners = [], []
     for group in group_by_input(settings.sources):
         pump = Pump(group, settings.sources, fast=fast, attended=group[0].name in attended)
@@ -32,3 +36,9 @@ def build_listeners(
         for source in group:
             listeners.append(Listener(rooms[source.name], pump, model, monitor, settings.data_dir))
     return pumps, listeners
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads up to eight heaps a core, and each keeps megabytes that it has freed."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_MOST_ARENAS, 1)

@@ -74,9 +74,8 @@ def judge_sound(name: str, samples: np.ndarray, rate: int) -> Iterator[Finding]:
 
 
 def check_model(settings: Settings) -> Finding:
-    from models.analyzer import warm_up
     from models.baseline import load_baseline
-    from models.room.room_analyzer import RoomAnalyzer
+    from models.room.room_analyzer import RoomAnalyzer, warm_up
 
     announce_compilation()
     try:

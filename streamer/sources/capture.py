@@ -10,6 +10,7 @@ import struct
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from streamer.errors import StreamerError
@@ -24,18 +25,15 @@ FAILURE, FOUND = 0, -1  # in place of the rate: the bytes are a message, or say 
 # Waking up costs more than analysing silence, so while nobody speaks the samples go in batches.
 # Hardly any utterance closes this soon after it opens, so that delays few decisions.
 RELAXED_S = 0.5
-RELAX, HURRY = b"r", b"h"  # on standard input
-
-_hurry = threading.Event()
+ORDER_S = 0.01  # each byte on standard input asks for batches of so many of these
 
 
-def capture(wanted: Wanted, highest_channel: int | None) -> None:
+def capture(wanted: Wanted, highest_channel: int | None, ring: Ring) -> None:
     sounddevice, devices = load_portaudio(), list_inputs()
     device = find_input(wanted, devices)
     twin = has_twin(device.name, (other.name for other in devices))
     _send(json.dumps([device.name, twin]).encode(), rate=FOUND)
     channels = device.channels_to_open(highest_channel)
-    ring = Ring()
     ring.allocate(device.rate, channels)
     last_call = time.monotonic()
 
@@ -62,8 +60,7 @@ def capture(wanted: Wanted, highest_channel: int | None) -> None:
     except sounddevice.PortAudioError as error:
         raise StreamerError(f'cannot open the microphone "{device.name}": {error}.') from error
     while not ring.drained:
-        _hurry.wait(RELAXED_S)
-        if chunk := ring.read(None, 0.75 * BLOCK_S):
+        if chunk := ring.read(RELAXED_S + BLOCK_S):
             _send(chunk.data, chunk.lost, chunk.rate, chunk.channels)
     raise StreamerError(f'the microphone "{device.name}" is gone.')
 
@@ -73,19 +70,20 @@ def _send(data: bytes, lost: int = 0, rate: int = FAILURE, channels: int = 0) ->
     sys.stdout.buffer.flush()
 
 
-def _obey_parent() -> None:
-    while order := os.read(0, 1):
-        _hurry.clear() if order == RELAX else _hurry.set()
+def _obey_parent(ring: Ring) -> None:
+    with suppress(OSError):
+        while order := os.read(0, 1):
+            ring.ask_for(order[0] * ORDER_S)
     os._exit(0)  # the parent is gone
 
 
 if __name__ == "__main__":
     keep_out_of_swap()
-    _hurry.set()
-    threading.Thread(target=_obey_parent, daemon=True).start()
+    ring = Ring()
+    threading.Thread(target=_obey_parent, args=[ring], daemon=True).start()
     try:
         fields, highest = json.loads(sys.argv[1])
-        capture(Wanted(*fields), highest)
+        capture(Wanted(*fields), highest, ring)
     except StreamerError as failure:
         _send(str(failure).encode(errors="replace"))
     finally:

@@ -1,8 +1,8 @@
 """A microphone, read from its capture process."""
 
 import json
-import os
-import select
+import math
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 
 from streamer.errors import NoMicrophone
-from streamer.sources.capture import FAILURE, HEADER, HURRY, RELAX
+from streamer.sources.capture import FAILURE, HEADER, ORDER_S
 from streamer.sources.portaudio import Wanted
 from streamer.sources.sound import Block, Sound
 
@@ -26,62 +26,59 @@ class Microphone(Sound):
 
     def __init__(self, wanted: Wanted, channels: int | None = None) -> None:
         arguments = json.dumps([wanted, channels])
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "streamer.sources.capture", arguments],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # ALSA complains there of every device that it lacks
-            start_new_session=True,  # Ctrl-C is for the monitor, which flushes first
-        )
-        assert self._process.stdout
-        self._pipe = self._process.stdout.fileno()
-        self._poller = select.poll()
-        self._poller.register(self._pipe, select.POLLIN)
-        self._unread = bytearray()
-        self._relaxed = False
+        self._link, theirs = socket.socketpair()  # a pipe would take a batch only in pieces
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "streamer.sources.capture", arguments],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,  # ALSA complains there of every device that it lacks
+                start_new_session=True,  # Ctrl-C is for the monitor, which flushes first
+            )
+        self._link.settimeout(OPENING_S)
+        self._order = 0
         try:
-            self.device, self.has_twin = json.loads(self._message(OPENING_S))
-            self._first = self._block(OPENING_S)
+            self.device, self.has_twin = json.loads(self._message())
+            self._first = self._block()
         except BaseException:
             self.close()
             raise
+        self._link.settimeout(STALL_S)
 
     def __iter__(self) -> Iterator[Block]:
         yield self._first
         while True:
-            yield self._block(STALL_S)
+            yield self._block()
 
-    def relax(self, relaxed: bool) -> None:
-        assert self._process.stdin
-        if relaxed != self._relaxed:
-            self._relaxed = relaxed
-            with suppress(OSError, ValueError):  # it has just died, or been closed
-                self._process.stdin.write(RELAX if relaxed else HURRY)
+    def ask_for(self, batch_s: float) -> None:
+        if (order := math.ceil(batch_s / ORDER_S)) != self._order:
+            self._order = order
+            with suppress(OSError):  # it has just died, or been closed
+                self._link.send(bytes([order]))
 
     def close(self) -> None:
-        with self._process:
+        with self._link, self._process:
             self._process.kill()
 
-    def _block(self, timeout_s: float) -> Block:
-        return np.frombuffer(self._message(timeout_s), np.float32).reshape(-1, self.channels)
+    def _block(self) -> Block:
+        return np.frombuffer(self._message(), np.float32).reshape(-1, self.channels)
 
-    def _message(self, timeout_s: float) -> bytearray:
-        self.lost, size, self.rate, self.channels = HEADER.unpack(
-            self._take(HEADER.size, timeout_s)
-        )
-        data = self._take(size, timeout_s)
+    def _message(self) -> bytearray:
+        self.lost, size, self.rate, self.channels = HEADER.unpack(self._take(HEADER.size))
+        data = self._take(size)
         if self.rate == FAILURE:
             raise NoMicrophone(data.decode(errors="replace"))
         return data
 
-    def _take(self, size: int, timeout_s: float) -> bytearray:
-        while len(self._unread) < size:
-            if not self._poller.poll(1000 * timeout_s):
-                raise NoMicrophone("the microphone gives no samples.")
-            if not (data := os.read(self._pipe, 1 << 17)):
-                raise NoMicrophone("the microphone's driver failed.")
-            self._unread += data
-        taken = self._unread[:size]
-        del self._unread[:size]
-        return taken
+    def _take(self, size: int) -> bytearray:
+        unfilled = memoryview(data := bytearray(size))
+        try:
+            while unfilled and (count := self._link.recv_into(unfilled)):
+                unfilled = unfilled[count:]
+        except TimeoutError:
+            raise NoMicrophone("the microphone gives no samples.") from None
+        except ConnectionResetError:  # it died before it had read an order
+            pass
+        if unfilled:
+            raise NoMicrophone("the microphone's driver failed.")
+        return data

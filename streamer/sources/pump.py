@@ -1,13 +1,14 @@
 """Moves one input's samples into the rings of its sources, and reconnects when it fails."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
 
 from streamer.errors import StreamerError
 from streamer.settings.source import STDIN, SourceSettings
-from streamer.sources.capture import BLOCK_S, RELAXED_S
+from streamer.sources.capture import BLOCK_S
 from streamer.sources.inputs import open_input
 from streamer.sources.pace import Pace
 from streamer.sources.ring import Ring
@@ -48,10 +49,7 @@ class Pump(threading.Thread):
         self._fast_pipe = fast and source.is_piped
         self._sound: Sound | None = None
         self._playing: Sound | None = None
-        self._idle = dict.fromkeys(self.rings, False)
-        self._idle_lock = threading.Lock()
-        self._busy = threading.Event()  # some listener is not idle
-        self._busy.set()
+        self._asking = threading.Lock()
         self._stopping = threading.Event()
         self._dialled = 0.0
         self._due = 0.0  # when the next sample of a recording would have been captured
@@ -76,14 +74,12 @@ class Pump(threading.Thread):
         if not (source.is_piped or source.url) and (source.file or self._attended):
             self._sound = self._open()
 
-    def relax(self, source: str, idle: bool) -> None:
-        """A listener says whether it can wait for its samples."""
-        with self._idle_lock:
-            self._idle[source] = idle
-            relaxed = all(self._idle.values())
-            self._busy.clear() if relaxed else self._busy.set()
+    def ask_for(self, source: str, batch_s: float) -> None:
+        """A listener says how much sound it can wait for."""
+        self.rings[source].ask_for(batch_s)
+        with self._asking:
             if self._playing:
-                self._playing.relax(relaxed)
+                self._playing.ask_for(self._missing_s())
 
     def stop(self) -> None:
         self._stopping.set()
@@ -171,18 +167,19 @@ class Pump(threading.Thread):
         for block in sound:
             while len(block):
                 ready_s = _LONGEST_BLOCK_S if self.hurried else self._await_block(self._due)
-                count = round(min(ready_s, _LONGEST_BLOCK_S) * sound.rate)
+                count = math.ceil(min(ready_s, _LONGEST_BLOCK_S) * sound.rate)
                 piece, block = block[:count], block[count:]
                 self._due += len(piece) / sound.rate
                 yield piece
 
     def _await_block(self, since: float) -> float:
         """Wait for a block's worth of time, or a batch's. Returns how much has passed."""
-        if time.monotonic() < since + BLOCK_S and not self._busy.is_set():
-            self._busy.wait(since + RELAXED_S - time.monotonic())
-        if (wait_s := since + BLOCK_S - time.monotonic()) > 0:
-            time.sleep(wait_s)
+        _sleep_until(since + BLOCK_S)  # meanwhile the listeners ask for their next batch
+        _sleep_until(since + self._missing_s())
         return time.monotonic() - since
+
+    def _missing_s(self) -> float:
+        return min(ring.missing_s for ring in self.rings.values())
 
     def _report(self, problem: str) -> None:
         if self._has_end:
@@ -190,3 +187,8 @@ class Pump(threading.Thread):
         elif problem != self.problem and not self._stopping.is_set():
             logger.warning("%s: %s Trying again.", self._source.name, problem)
         self.problem = problem
+
+
+def _sleep_until(moment: float) -> None:
+    if (wait_s := moment - time.monotonic()) > 0:
+        time.sleep(wait_s)

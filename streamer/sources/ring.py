@@ -1,5 +1,6 @@
 """The buffer between capture and analysis. It needs no NumPy, so the capture process is small."""
 
+import mmap
 import threading
 from collections import deque
 from typing import NamedTuple
@@ -33,11 +34,18 @@ class Ring:
         self._written = self._read = 0  # bytes, ever
         self._breaks: deque[tuple[int, int]] = deque()  # where in the bytes, and frames lost there
         self._lost = 0  # frames, before the next byte to be read
-        self._wanted = 1  # bytes that are worth waking the reader for
+        self._origin = 0  # the byte that was put at the start of the buffer
+        self._batch_s = 0.0
 
     @property
     def backlog_s(self) -> float:
         return (self._written - self._read) / (self._frame_bytes * self._rate)
+
+    @property
+    def missing_s(self) -> float:
+        """How much more the reader waits for. One that is behind can wait for a whole batch."""
+        missing_s = self._batch_s - self.backlog_s
+        return missing_s if missing_s > 0 else self._batch_s
 
     @property
     def drained(self) -> bool:
@@ -52,7 +60,7 @@ class Ring:
                 self._lost = round(self._lost * rate / self._rate)
                 self._rate, self._channels = rate, channels
                 size = round(self._capacity_s * rate) * self._frame_bytes
-                self._buffer = memoryview(bytearray(size))
+                self._buffer = memoryview(mmap.mmap(-1, size, mmap.MAP_PRIVATE))
 
     def write(self, data: bytes | memoryview, *, patience_s: float | None = 0) -> None:
         """Copy in whole frames, after waiting this long for room, or for ever with None."""
@@ -63,14 +71,16 @@ class Ring:
                 self._changed.wait_for(lambda: self.closed or self._read >= room_at, patience_s)
             if self.closed:
                 return
+            if self._read == self._written:  # so most of the buffer takes no memory until needed
+                self._origin = self._written
             self._written += len(data)
             self._drop(self._written - size)
             kept = memoryview(data)[-size:]
-            start = (self._written - len(kept)) % size
+            start = (self._written - len(kept) - self._origin) % size
             head = min(len(kept), size - start)
             self._buffer[start : start + head] = kept[:head]
             self._buffer[: len(kept) - head] = kept[head:]
-            if self._written - self._read >= self._wanted:
+            if self._has_batch():
                 self._changed.notify_all()
 
     def skip(self, frames: int) -> None:
@@ -80,18 +90,22 @@ class Ring:
                 frames += self._breaks.pop()[1]
             self._breaks.append((self._written, frames))
 
-    def read(self, timeout_s: float | None, least_s: float = 0) -> Chunk | None:
-        """All that is there, up to a break. Waits for `least_s` of it; None if there is nothing."""
+    def ask_for(self, batch_s: float) -> None:
+        """Say, from any thread, how much sound is worth waking the reader for."""
         with self._changed:
-            self._wanted = max(1, round(least_s * self._rate) * self._frame_bytes)
-            self._changed.wait_for(
-                lambda: self.closed or self._written - self._read >= self._wanted, timeout_s
-            )
+            self._batch_s = batch_s
+            if self._has_batch():
+                self._changed.notify_all()
+
+    def read(self, timeout_s: float | None) -> Chunk | None:
+        """All that is there, up to a break. Waits for a batch; None if there is nothing."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.closed or self._has_batch(), timeout_s)
             self._drop(self._read)
             end = self._breaks[0][0] if self._breaks else self._written
             if end == self._read:
                 return None
-            start, count = self._read % len(self._buffer), end - self._read
+            start, count = (self._read - self._origin) % len(self._buffer), end - self._read
             head = self._buffer[start : start + count]
             data = b"".join((head, self._buffer[: count - len(head)]))
             lost, self._lost, self._read = self._lost, 0, end
@@ -107,6 +121,9 @@ class Ring:
     @property
     def _frame_bytes(self) -> int:
         return SAMPLE_BYTES * self._channels
+
+    def _has_batch(self) -> bool:
+        return self._written > self._read and self.backlog_s >= self._batch_s
 
     def _drop(self, position: int) -> None:
         """Count all that lies before the position as lost."""

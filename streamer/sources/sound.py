@@ -39,8 +39,8 @@ class Sound:
     def __iter__(self) -> Iterator[Block]:
         raise NotImplementedError
 
-    def relax(self, relaxed: bool) -> None:
-        """Say, from any thread, whether the blocks may come late and in batches."""
+    def ask_for(self, batch_s: float) -> None:
+        """Say, from any thread, that no block is needed until this much sound has gathered."""
 
     def close(self) -> None:
         raise NotImplementedError

@@ -1,10 +1,12 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamer.sources.ring import Ring
+from tests.streamer.rig import PATIENCE_S
 
 
 def frames(first, count, channels=1):
@@ -64,6 +66,21 @@ def test_a_patient_writer_loses_nothing():
     threading.Thread(target=write).start()
     chunks = list(iter(lambda: ring.read(None), None))
     assert b"".join(chunk.data for chunk in chunks) == frames(0, 700)
+
+
+def test_a_reader_is_woken_by_its_batch_or_by_asking_for_less():
+    ring = ring_of(10)
+    ring.ask_for(0.5)
+    ring.write(frames(0, 2))
+    assert ring.missing_s == 0.3
+    with ThreadPoolExecutor(1) as reader:
+        chunk = reader.submit(ring.read, PATIENCE_S)
+        ring.write(frames(2, 3))
+        assert chunk.result(PATIENCE_S / 2).data == frames(0, 5)
+        chunk = reader.submit(ring.read, PATIENCE_S)
+        ring.write(frames(5, 2))
+        ring.ask_for(0.1)
+        assert chunk.result(PATIENCE_S / 2).data == frames(5, 2)
 
 
 def test_a_new_format_counts_unread_sound_as_lost_time():
