@@ -98,6 +98,7 @@ class Bench:
         """The best of a few runs of a new process, from its start to its end."""
         command = [sys.executable, "-Sc", _METER, sys.executable, *map(str, arguments)]
         environment = {**os.environ, "QUAVER_DATA_DIR": str(self.folder / "data"), **environment}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed Quaver has its bytecode
         runs = []
         for _ in range(tries):
             done = subprocess.run(command, capture_output=True, text=True, env=environment)

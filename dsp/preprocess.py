@@ -13,7 +13,7 @@ from dsp.units import HOP, RATE, Samples
 
 Result = TypeVar("Result")
 
-_BLOCK = 200 * HOP  # keeps the arrays of later stages in the processor's cache
+_BLOCK = 208 * HOP  # half of a file's block, which keeps later stages in the processor's cache
 
 
 class Preprocessor:

@@ -10,7 +10,7 @@ from dsp.units import RATE, Samples, Vector
 
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
-_LARGEST_SAMPLE = 1e5  # lets through floats that were left in 16-bit units
+_LARGEST_SAMPLE = np.float32(1e5)  # lets through floats that were left in 16-bit units
 
 _MIX_STEP_S = 0.01
 _MIX_MEMORY = 0.998  # per step: about five seconds
@@ -47,8 +47,8 @@ class Resampler:
         """Take samples of shape (n,) or (n, channels), as floats or integers."""
         if samples.shape[1:] != (self._channels,) and (samples.ndim, self._channels) != (1, 1):
             raise AudioError(f"expected {self._channels} channel(s), got shape {samples.shape}")
-        mono = to_float(samples).flatten()
-        _drop_strays(mono)
+        mono = np.empty(samples.size, np.float32)
+        _copy_finite(to_float(samples).reshape(-1), mono)
         if self._mixer:
             mono = self._mixer.feed(mono.reshape(-1, self._channels))
         return self._soxr.resample_chunk(mono) if self._soxr else mono
@@ -59,9 +59,9 @@ class Resampler:
 
 
 @kernel
-def _drop_strays(samples: Samples) -> None:
+def _copy_finite(samples: Samples, out: Samples) -> None:
     for i in range(len(samples)):
-        samples[i] = samples[i] if abs(samples[i]) < _LARGEST_SAMPLE else 0
+        out[i] = samples[i] if abs(samples[i]) < _LARGEST_SAMPLE else np.float32(0)
 
 
 class _Mixer:

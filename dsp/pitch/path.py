@@ -34,6 +34,7 @@ class PitchPath:
     def __init__(self, costs: Floats = FITTED) -> None:
         """`costs` is shaped like FITTED."""
         self._ends, self._costs, self._state = costs, new_box(NAMED), new_box(_STATE)
+        self._blend = self._costs.view(np.float32)  # in a kernel, that would slow each start
         self._state["voicing"]["peak_db"] = self._state["voicing"]["recent_db"] = NO_SOUND_DB
 
     def feed(self, evidence: Evidence) -> tuple[Floats, Floats]:
@@ -41,16 +42,22 @@ class PitchPath:
         and the first candidate's correlation."""
         f0_hz = np.empty(len(evidence), np.float32)
         periodicity = np.empty(len(evidence), np.float32)
-        _follow(evidence, self._ends, self._costs, self._state, f0_hz, periodicity)
+        _follow(evidence, self._ends, self._blend, self._costs, self._state, f0_hz, periodicity)
         return f0_hz, periodicity
 
 
 @kernel
 def _follow(
-    evidence: Evidence, ends: Floats, named: Box, box: Box, f0_hz: Floats, periodicity: Floats
+    evidence: Evidence,
+    ends: Floats,
+    blend: Floats,
+    named: Box,
+    box: Box,
+    f0_hz: Floats,
+    periodicity: Floats,
 ) -> None:
-    """Each frame's costs, which go in `named`, lie between the two rows of `ends`."""
-    costs, blend, state = named[0], named.view(np.float32), box[0]
+    """Each frame's costs lie between the two rows of `ends`. `named` and `blend` are one memory."""
+    costs, state = named[0], box[0]
     for row in range(len(evidence)):
         frame, now = evidence[row], state.frames
         share = noisiness(state.voicing)

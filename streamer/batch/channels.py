@@ -92,9 +92,13 @@ def split_channels(
     resamplers = [(span, Resampler(rate, span.stop - span.start)) for span in spans]
     return drive(
         chunks,
-        lambda chunk: [np.stack([each.feed(chunk[:, span]) for span, each in resamplers])],
-        lambda: [np.stack([each.flush() for _, each in resamplers])],
+        lambda chunk: [_as_rows([each.feed(chunk[:, span]) for span, each in resamplers])],
+        lambda: [_as_rows([each.flush() for _, each in resamplers])],
     )
+
+
+def _as_rows(channels: list[Samples]) -> Samples:
+    return np.stack(channels) if len(channels) > 1 else channels[0][None]  # which saves a copy
 
 
 def run_on_each(blocks: Blocks, start: Callable[[], Stage[Result]]) -> Iterator[tuple[int, Result]]:

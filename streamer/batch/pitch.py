@@ -13,17 +13,18 @@ from dsp.units import FRAME_S, Vector
 from streamer.batch.channels import Blocks, run_on_each
 from streamer.batch.destinations import Destinations
 from streamer.batch.files import Recording
+from streamer.batch.number_lines import NumberLines
 from streamer.batch.praat import pitchtier_lines
 from streamer.batch.run import Task
 from streamer.formatting import Column, Format, Layout
 
 CHANNEL, TIME, F0 = range(3)  # the columns of `pitch_rows`
 
-# A hundred rows a second are too many to lay out one by one: a block takes one `%`.
+# A hundred rows a second are too many to lay out one by one.
 _CHANNEL_AND_ROW = {
-    Format.csv: ("%d,", "%.3f,%.2f\n"),
-    Format.jsonl: ('"channel":%d,', '"time_s":%.3f,"f0_hz":%.2f}\n'),
-    Format.table: ("%7d  ", "%9.3f  %7.2f\n"),
+    Format.csv: ("%.0f,", "%.3f,%.2f\n"),
+    Format.jsonl: ('"channel":%.0f,', '"time_s":%.3f,"f0_hz":%.2f}\n'),
+    Format.table: ("%7.0f  ", "%9.3f  %7.2f\n"),
 }
 
 
@@ -36,9 +37,13 @@ def pitch_rows(blocks: Blocks) -> Iterator[Vector]:
     first = next(blocks)
     pending = defaultdict(list)
     for channel, pitch in run_on_each(chain([first], blocks), PitchStream):
-        pending[channel].append(np.column_stack([np.full(len(pitch.f0_hz), channel), *pitch]))
+        pending[channel].append(pitch)
         if channel == len(first):  # every channel has come this far
-            yield np.stack([parts.pop(0) for parts in pending.values()], axis=1).reshape(-1, 3)
+            rows = np.empty((len(pitch.f0_hz), len(first), 3))
+            for number, waiting in pending.items():
+                own = rows[:, number - 1]
+                own[:, CHANNEL], (own[:, TIME], own[:, F0]) = number, waiting.pop(0)
+            yield rows.reshape(-1, 3)
 
 
 def pitch_task(
@@ -59,10 +64,10 @@ def pitch_task(
 
     def list_rows(recording: Recording, blocks: Blocks, add: Callable[[str], None]) -> bool:
         start = _line_start(format, file_column if by_file else None, recording)
-        line, kept, frames = start.replace("%", "%%") + channel * by_channel + row, [], 0
+        lines, kept, frames = NumberLines(start, channel * by_channel + row), [], 0
         with damage_deferred(pitch_rows(blocks)) as readable:
             for rows in readable:
-                add(line * len(rows) % tuple(rows[:, 0 if by_channel else TIME :].ravel().tolist()))
+                add(lines.write(rows[:, 0 if by_channel else TIME :]))
                 frames += len(rows)
                 kept += [rows] if places else []
             if places and frames:
