@@ -79,7 +79,10 @@ class Client:
         self._ask(protocol.SetSensitivity(source, level, by), dict)
 
     def teach_loudspeaker(self, source: str, by: str | None = None, forget: bool = False) -> None:
-        """Say that what the room hears now is its television; or forget what it knows of one."""
+        """Say that what the room hears now is its television; or forget what it knows of one.
+
+        Raises StreamerError if the room could not learn it.
+        """
         self._ask(protocol.TeachLoudspeaker(source, by, forget), dict)
 
     def forget(self, source: str) -> None:

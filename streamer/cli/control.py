@@ -141,8 +141,7 @@ def television(
     """Teach a source that what it hears now is its television or radio."""
     client = _client(endpoint, config, data_dir)
     client.teach_loudspeaker(source := source or _only_source(client), _who(by), forget)
-    news = "forgets its television" if forget else "takes what it hears now for its television"
-    print(printable(f"{source} {news}"))
+    print(printable(f"{source} {'forgets' if forget else 'has learnt'} its television"))
 
 
 def parse_duration(text: str) -> float | None:

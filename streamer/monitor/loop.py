@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from streamer.monitor.sequencer import STARTING, Sequencer
 from streamer.net.publisher import Publisher
 
 STATUS_EVERY_S = 1.0
+LESSON_S = 3.0  # for a listener to answer, which is within a client's patience
 _GREET_EVERY_S = 0.05  # however many subscribers come at once
 _MOST_WAITING = 1000  # then listeners wait, and their rings count what is lost
 
@@ -94,7 +95,12 @@ class Monitor(threading.Thread):
         self._await(lambda: self._sequencer.set_sensitivity(source, level, by))
 
     def teach_loudspeaker(self, source: str, by: str, forget: bool = False) -> None:
-        self._await(lambda: self._sequencer.teach_loudspeaker(source, by, forget))
+        """Teaching waits for the listener, and raises if nothing was learnt."""
+        if forget:
+            return self._await(lambda: self._sequencer.forget_loudspeaker(source, by))
+        lesson = self._await(lambda: self._sequencer.begin_lesson(source))
+        wait([lesson.learnt], LESSON_S)
+        self._await(lambda: self._sequencer.end_lesson(source, lesson, by))
 
     def forget(self, source: str) -> None:
         """Drop all that is held in memory on a source, and tell those who hold copies."""

@@ -123,12 +123,34 @@ class Sequencer:
             self._journal.note(f"sensitivity {source}", chosen, source=source)
             self._announce(source, "sensitivity", by)
 
-    def teach_loudspeaker(self, source: str, by: str, forget: bool) -> None:
+    def begin_lesson(self, source: str) -> Lesson:
+        """Have the listener take what it hears for a loudspeaker. `end_lesson` must follow."""
         room = self._running(source, "teach")
-        if not forget and self._states.get(source) != "listening":
+        if self._states.get(source) != "listening":
             raise StreamerError(f'"{source}" is not listening, so it cannot hear its television.')
-        room.lessons.put(Lesson(forget=forget))
-        self._announce(source, "forget" if forget else "teach", by)
+        room.lessons.put(lesson := Lesson())
+        return lesson
+
+    def end_lesson(self, source: str, lesson: Lesson, by: str) -> None:
+        """Publish that it was learnt, or say why not."""
+        lesson.learnt.cancel()  # or later it would learn whoever is speaking then
+        if lesson.learnt.cancelled() or not lesson.learnt.done():
+            raise StreamerError(f'"{source}" is too busy to learn its television. Try again.')
+        if lesson.learnt.result():
+            self._announce(source, "teach", by)
+        elif self.rooms[source].loudspeaker_on:
+            raise StreamerError(
+                f'"{source}" already knows a television that is on, so it learns no other now.'
+            )
+        else:
+            raise StreamerError(
+                f'"{source}" has not learnt its television: it has heard too little speech from '
+                "one place. Leave a programme with talk on for a minute, and try again."
+            )
+
+    def forget_loudspeaker(self, source: str, by: str) -> None:
+        self._running(source, "forget").lessons.put(Lesson(forget=True))
+        self._announce(source, "forget", by)
 
     def forget(self, source: str) -> None:
         """A room that is still there stays paused: its consent may be what was withdrawn."""

@@ -79,8 +79,8 @@ async def teach_television(request: web.Request) -> web.Response:
     form = await read_form(request, _RoomForm)
     node, by = _node_and_name(request, form.node)
     await node.order(node.client.teach_loudspeaker, form.source, by, form.forget)
-    what = "forgets its television" if form.forget else "is learning its television. Leave it on"
-    return web.Response(text=f"{node.watch.display_name(form.source)} {what}.")
+    verb = "forgets" if form.forget else "has learnt"
+    return web.Response(text=f"{node.watch.display_name(form.source)} {verb} its television.")
 
 
 def _node_and_name(request: web.Request, key: str) -> tuple[RemoteNode, str]:

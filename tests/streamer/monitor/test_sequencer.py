@@ -211,7 +211,22 @@ def test_the_television_teaches_the_room_once_and_only_of_sound_that_it_still_ha
 def test_a_room_that_is_not_listening_cannot_be_taught(ward):
     ward.report("paused")
     with pytest.raises(StreamerError, match="not listening"):
-        ward.sequencer.teach_loudspeaker("a", "Ana", forget=False)
+        ward.sequencer.begin_lesson("a")
+
+
+@pytest.mark.parametrize(
+    ("learnt", "is_known", "why"),
+    [(False, False, "too little speech"), (False, True, "already knows"), (None, False, "busy")],
+)
+def test_a_lesson_that_failed_is_an_error_and_is_not_recorded(ward, learnt, is_known, why):
+    ward.report("listening")
+    lesson, ward.room.loudspeaker_on = ward.sequencer.begin_lesson("a"), is_known
+    if learnt is not None:
+        lesson.learnt.set_result(learnt)
+    with pytest.raises(StreamerError, match=why):
+        ward.sequencer.end_lesson("a", lesson, "Ana")
+    assert lesson.learnt.cancelled() == (learnt is None)
+    assert not any(status.action for status in ward.wait(type="status"))
 
 
 def test_a_sensitivity_stays_until_a_person_or_the_settings_change_it(ward):

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from models.room.room_analyzer import RoomAnalyzer
 from streamer.client import Client
 from streamer.node import Node
 from streamer.settings.source import SourceSettings
@@ -115,25 +116,20 @@ def test_many_false_alerts_bring_an_offer_and_only_staff_lower_the_sensitivity(
 
 
 def test_staff_teach_a_room_its_television_and_make_it_forget(phone, node, signed_in, monkeypatch):
-    lessons = []
-    monkeypatch.setattr(
-        node.rooms["room-2"],
-        "lessons",
-        type("Queue", (), {"put": lessons.append, "empty": lambda _: True})(),
-    )
     open_page(phone, signed_in, ROOM)
+    phone.get_by_text("Television and sensitivity").tap()
+    press(phone, "This is the television")  # the room hears only a hiss
+    expect(phone.locator("#problem")).to_contain_text("has not learnt its television")
+    lessons = []
+    monkeypatch.setattr(RoomAnalyzer, "teach_loudspeaker", lambda _, at_s: not lessons.append(at_s))
+    monkeypatch.setattr(RoomAnalyzer, "forget_loudspeaker", lambda _: lessons.append("forget"))
     cry(node, "room-2")
     press(phone, "Acknowledge")
     press(phone, "Television in room-2")
-    phone.get_by_text("Television and sensitivity").tap()
-    for button, reply in (("This is the television", "learning"), ("Forget the tele", "forgets")):
+    for button, reply in (("This is the television", "has learnt"), ("Forget the tele", "forgets")):
         press(phone, button)
         expect(phone.locator("#reply")).to_contain_text(reply)
-    assert [(each.forget, each.at_s) for each in lessons] == [
-        (False, 12),
-        (False, None),
-        (True, None),
-    ]
+    eventually(lambda: lessons == [12, None, "forget"])
     changes = Client(node.endpoint).history("status", limit=2)
     assert [(each.action, each.by) for each in changes] == [("forget", NAME), ("teach", NAME)]
 
