@@ -20,6 +20,7 @@ from streamer.outputs.notify.service import Service
 from streamer.outputs.notify.tier import labelled
 from streamer.outputs.receiver import Receiver
 from streamer.settings import Settings
+from streamer.settings.hours import uncovered
 from streamer.settings.output_tables import MqttSettings, NotifySettings, WebhookSettings
 from streamer.web.staff import Staff
 
@@ -51,6 +52,11 @@ def check_extras(settings: Settings) -> Iterator[Finding]:
 def check_outputs(settings: Settings) -> Iterator[Finding]:
     for label, table in labelled(settings).items():
         yield _check_tier(label, table)
+    listening = [source.hours for source in settings.sources] or [None]
+    told = [table.hours for table in settings.notify if table.only != "faults"]
+    if settings.notify and (gap := uncovered(listening, told)):
+        advice = "Unless someone watches the dashboard then, change a table's `hours` or `only`."
+        yield Finding("warning", "notify", f"no phone is told of a call during {gap}. {advice}")
     for name, output in (("mqtt", settings.mqtt), ("webhook", settings.webhook)):
         if output is None:
             continue

@@ -24,6 +24,7 @@ class Webhook(Output):
         # The alerts after `_place`, up to `_latest`, are not in the outbox yet, but in the log.
         self._place, self._latest = journal.recall(_PLACE, int), journal.last_seq
         self._probe_due = time.monotonic()
+        self._rejected: set[str] = set()  # the ids of alerts that are being offered again
         monitor.on_alert.append(self._take)
         monitor.on_erase.append(self._outbox.erase)
 
@@ -54,15 +55,18 @@ class Webhook(Output):
         self.wake()
 
     def _post_waiting(self, rejections: dict[str, Rejected]) -> None:
-        for alert in self._outbox.waiting():
-            if alert.id not in rejections:
-                try:
-                    self._receiver.post(alert)
-                except Rejected as error:
-                    rejections[alert.id] = error
-                else:
-                    self._outbox.remove(alert)
-                self._probe_due = time.monotonic() + PROBE_EVERY_S
+        """Oldest first, but a new call never waits for a backlog of rejected events."""
+        while due := [alert for alert in self._outbox.waiting() if alert.id not in rejections]:
+            alert = min(due, key=lambda alert: alert.id in self._rejected)
+            try:
+                self._receiver.post(alert)
+            except Rejected as error:
+                rejections[alert.id] = error
+                self._rejected.add(alert.id)
+            else:
+                self._outbox.remove(alert)
+                self._rejected.discard(alert.id)
+            self._probe_due = time.monotonic() + PROBE_EVERY_S
 
     def _refill(self) -> bool:
         """Move the alerts of the log's next page to the outbox. False if there is no such page."""

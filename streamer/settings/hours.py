@@ -2,7 +2,8 @@
 
 import re
 import time
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
 from functools import cache
 
 from streamer.errors import StreamerError
@@ -23,12 +24,39 @@ def is_within(hours: Hours | None, timezone: str | None, when: float | None = No
     """Whether a Unix time, or now, lies in the hours. None is all day, and the machine's zone."""
     if hours is None:
         return True
+    local = datetime.fromtimestamp(time.time() if when is None else when, zone_of(timezone))
+    return _holds(hours, 60 * local.hour + local.minute)
+
+
+def zone_of(timezone: str | None) -> tzinfo | None:
+    """The zone of the `timezone` setting. None is the machine's."""
     from zoneinfo import ZoneInfo
 
-    zone = ZoneInfo(timezone) if timezone else None
-    local = datetime.fromtimestamp(time.time() if when is None else when, zone)
-    minute = 60 * local.hour + local.minute
-    return any((minute - start) % _DAY_MINUTES < length for start, length in _spans(hours))
+    return ZoneInfo(timezone) if timezone else None
+
+
+def uncovered(needed: Iterable[Hours | None], covered: Iterable[Hours | None]) -> Hours:
+    """The hours that lie in some of the first and in none of the second, or no text."""
+    left = _minutes(needed) - _minutes(covered)
+    if len(left) == _DAY_MINUTES:
+        return "00:00-24:00"
+    spans = []
+    for start in sorted(minute for minute in left if (minute - 1) % _DAY_MINUTES not in left):
+        end = start
+        while end in left:
+            end = (end + 1) % _DAY_MINUTES
+        spans.append("-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in (start, end)))
+    return ", ".join(spans)
+
+
+def _minutes(several: Iterable[Hours | None]) -> set[int]:
+    return {m for hours in set(several) for m in range(_DAY_MINUTES) if _holds(hours, m)}
+
+
+def _holds(hours: Hours | None, minute: int) -> bool:
+    return hours is None or any(
+        (minute - start) % _DAY_MINUTES < length for start, length in _spans(hours)
+    )
 
 
 @cache

@@ -89,7 +89,7 @@ class Tier(Output):
                         self._store(case)
 
     def _next_news(self) -> list[Case]:
-        """Calls go first, and a message that keeps failing holds back no other."""
+        """Open calls go first, and a message that keeps failing holds back no other."""
         news, on_duty = [], self._is_on_duty()
         with self._lock:
             for case in self.cases():
@@ -101,7 +101,7 @@ class Tier(Output):
             escalated, self._escalated = self._escalated, []
         for alert_id in escalated:
             self.on_escalation(alert_id)
-        news.sort(key=lambda case: (case.failures, not case.alert.is_call))
+        news.sort(key=lambda case: (case.failures, not case.alert.is_open, not case.alert.is_call))
         if not news or news[0].alert.is_call:
             return news[:1]
         kind = news[0].alert.reason, news[0].alert.state

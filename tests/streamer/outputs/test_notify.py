@@ -4,13 +4,17 @@ import email
 import email.policy
 import time
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
+from msgspec.structs import replace
 
 from streamer.doctor.outputs import check_outputs
 from streamer.errors import StreamerError
+from streamer.events import new_alert
 from streamer.outputs import deadline
 from streamer.outputs.notify import case, tier
+from streamer.outputs.notify.escalation import Escalation
 from streamer.settings import Settings
 from streamer.settings.output_tables import NotifySettings
 from streamer.settings.source import SourceSettings
@@ -209,3 +213,31 @@ def test_a_url_that_apprise_cannot_use_is_refused_unshown(folder, caplog, url):
     (finding,) = check_outputs(Settings(notify=notify))
     assert finding.result == "FAILED"
     assert "hunter2" not in f"{refusal.value}{finding}{caplog.text}"
+
+
+def test_an_open_call_goes_before_the_news_of_answered_ones():
+    settings = Settings(notify=[NotifySettings(url="ntfy://127.0.0.1/nurse")])
+    (nurse,) = Escalation(settings, Mock(recall_all=lambda *_: [])).tiers
+    answered, waiting = (new_alert("ward", "scream", room) for room in "ab")
+    for alert in (answered, replace(answered, state="acknowledged"), waiting):
+        nurse.take(alert, alert.source, 0, "")
+    assert [each.alert for each in nurse._next_news()] == [waiting]
+
+
+@pytest.mark.parametrize(
+    ("tiers", "listening", "gap"),
+    [
+        ([{"hours": "07:00-19:00"}, {"hours": "20:00-07:00"}], None, "19:00-20:00"),
+        ([{"hours": "07:00-19:00"}, {"only": "faults"}], None, "19:00-07:00"),
+        ([{"hours": "21:00-06:00"}], "20:00-07:00", "06:00-07:00, 20:00-21:00"),
+        ([{"only": "faults"}], None, "00:00-24:00"),
+        ([{"hours": "07:00-20:00"}, {"hours": "20:00-07:00"}], None, None),
+        ([{"hours": "20:00-07:00"}], "21:00-06:00", None),
+        ([], None, None),
+    ],
+)
+def test_doctor_names_the_hours_in_which_no_tier_hears_of_a_call(tiers, listening, gap):
+    notify = [NotifySettings(url="ntfy://127.0.0.1/nurse", **table) for table in tiers]
+    settings = Settings(notify=notify, sources=[SourceSettings(name="a", hours=listening)])
+    warnings = [f.detail for f in check_outputs(settings) if f.result == "warning"]
+    assert [f"during {gap}." in detail for detail in warnings] == [True] * bool(gap)

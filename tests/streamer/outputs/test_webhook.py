@@ -229,3 +229,20 @@ def test_an_authority_without_key_usage_is_accepted(server, certificates, tmp_pa
     misnamed = f"https://localhost:{server.server_port}"
     with pytest.raises(StreamerError, match="mismatch"):
         Receiver(WebhookSettings(url=misnamed, ca_file=tmp_path / "ca.crt")).reach()
+
+
+def test_a_new_call_overtakes_the_events_that_are_being_offered_again(server, hook, folder):
+    rooms = [f"room-{number}" for number in range(10)]
+    with Station(folder, rooms, webhook=hook) as node:
+
+        def answer(request):
+            if len(server.attempts) == len(rooms):  # the second round has begun
+                node.monitor.call("room-0", "scream", 1.0)
+                node.settle()
+            return 200 if request.body["reason"] == "scream" else 400
+
+        server.answer = answer
+        for room in rooms:
+            node.monitor.call(room, "fear", 1.0)
+        server.wait_for(reason="scream")
+    assert server.attempts[len(rooms) + 1].body["reason"] == "scream"
