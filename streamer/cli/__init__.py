@@ -34,7 +34,7 @@ from streamer.errors import StreamerError
 from streamer.formatting import printable
 
 app = typer.Typer(
-    help="A real-time voice monitor: fear, deception and emotion decisions over ZeroMQ.",
+    help="A real-time voice monitor for care-home bedrooms, and its tools for recordings.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,  # Rich's help would double the time that `--help` takes

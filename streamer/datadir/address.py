@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from streamer.datadir import write_private
-from streamer.events import MALFORMED
+from streamer.datadir.json_file import recall_json
 
 
 class Address(msgspec.Struct, frozen=True):
@@ -26,10 +26,7 @@ class Address(msgspec.Struct, frozen=True):
 
 
 def read_address(data_dir: Path) -> Address | None:
-    try:
-        return msgspec.json.decode((data_dir / "address.json").read_bytes(), type=Address)
-    except (OSError, *MALFORMED):
-        return None
+    return recall_json(data_dir / "address.json", Address)
 
 
 def write_address(data_dir: Path, address: Address) -> None:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 import zmq
@@ -18,13 +18,12 @@ from zmq.utils import z85
 
 from streamer.datadir import make_private_folder, write_private
 from streamer.datadir.address import read_address
+from streamer.datadir.json_file import read_json
 from streamer.errors import StreamerError
-from streamer.events import MALFORMED
 from streamer.names import check_name, suggest
 from streamer.net.endpoints import Endpoint
 
 Key = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
-Stored = TypeVar("Stored")
 
 
 class KeyPair(Struct, frozen=True):
@@ -57,10 +56,10 @@ class Keyring:
         self.peers_path = self._folder / "peers.json"
 
     def own(self) -> KeyPair | None:
-        return _read(self._own, KeyPair)
+        return read_json(self._own, KeyPair, made_by="quaver keys")
 
     def peers(self) -> Peers:
-        return _read(self.peers_path, Peers) or Peers()
+        return read_json(self.peers_path, Peers, made_by="quaver keys") or Peers()
 
     def create(self) -> KeyPair:
         """This machine's key, made if there is none. One that exists is never replaced."""
@@ -129,16 +128,3 @@ class Keyring:
             yield
         finally:
             os.close(descriptor)
-
-
-def _read(path: Path, kind: type[Stored]) -> Stored | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise StreamerError(f"cannot read {path}: {error.strerror}") from error
-    except MALFORMED as error:
-        raise StreamerError(
-            f"{path} is damaged ({error}). Restore it, or delete it and use `quaver keys` again."
-        ) from None

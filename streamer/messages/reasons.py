@@ -108,7 +108,6 @@ REASONS: dict[str, Reason] = {
 }
 
 CALLS = tuple(name for name, reason in REASONS.items() if reason.category == "call")
-FAULTS = tuple(name for name in REASONS if name not in CALLS)
 
 
 def reason_of(name: str, category: str = "") -> Reason:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from streamer.errors import StreamerError
@@ -58,3 +59,8 @@ class Endpoint(NamedTuple):
         if self.port is None:
             return Endpoint(f"{self.host}.control", None)
         return Endpoint(self.host, port or 0)
+
+
+def distinct_endpoints(texts: Iterable[str]) -> list[str]:
+    """Each node once, by the address at which this machine reaches it."""
+    return list(dict.fromkeys(str(Endpoint.parse(text).reachable()) for text in texts))

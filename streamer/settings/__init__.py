@@ -13,10 +13,7 @@ from streamer.datadir.address import read_address
 from streamer.errors import StreamerError
 from streamer.names import check_name, closest, derive_name, find_source
 from streamer.net.endpoints import DEFAULT_ENDPOINT, Endpoint
-from streamer.net.endpoints import is_loopback as is_loopback
-from streamer.net.urls import check_url as check_url
 from streamer.settings.fields import BaseRate, Port, Table, Words
-from streamer.settings.fields import Topic as Topic
 from streamer.settings.output_tables import (
     MetricsSettings,
     MqttSettings,

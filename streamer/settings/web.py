@@ -5,17 +5,18 @@ from datetime import time
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from streamer.errors import StreamerError
 from streamer.net.endpoints import is_loopback
+from streamer.settings.fields import Table
 from streamer.settings.tomlfile import checked
 
 _PUBLIC_URL = re.compile(r"https://([\w.-]+|\[[0-9a-f:]+\])(:[1-9][0-9]{0,4})?/?", re.I | re.A)
 _CLOCK = re.compile(r"([01]?[0-9]|2[0-3])[:.][0-5][0-9]")
 
 
-class WebSettings(Struct, frozen=True, forbid_unknown_fields=True):
+class WebSettings(Table, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None  # 0 takes any free port
     host: str = "127.0.0.1"
     public_url: str | None = None  # what staff type into a browser on another machine

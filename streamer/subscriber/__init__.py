@@ -12,7 +12,7 @@ from streamer.errors import StreamerError
 from streamer.events import Event, Status
 from streamer.messages.notices import Notice
 from streamer.net.connect import Dialler
-from streamer.net.endpoints import DEFAULT_ENDPOINT
+from streamer.net.endpoints import DEFAULT_ENDPOINT, distinct_endpoints
 from streamer.subscriber.feed import Feed
 
 _WAKE_S = 0.25  # how soon `stop` and a quiet node are noticed
@@ -112,7 +112,6 @@ def subscribe(
     """
     if since is not None and not 0 <= since <= 2**53:
         raise StreamerError("`since` is the last `seq` that you have, or 0 for the whole log.")
-    diallers = [Dialler(endpoint, data_dir) for endpoint in endpoints or [DEFAULT_ENDPOINT]]
-    distinct = {dialler.endpoint: dialler for dialler in diallers}
-    feeds = [Feed(dialler, since, quiet_s) for dialler in distinct.values()]
+    diallers = [Dialler(e, data_dir) for e in distinct_endpoints(endpoints or [DEFAULT_ENDPOINT])]
+    feeds = [Feed(dialler, since, quiet_s) for dialler in diallers]
     return Subscription(feeds, periodic=periodic, notices=notices)

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from streamer.settings.hours import zone_of
 from streamer.web.history import Case, count_calls
 from streamer.web.live import from_log, serve
 from streamer.web.nodes import BUILDING, Answers, RemoteNode
@@ -24,7 +24,7 @@ class _Query(Struct):
 
 async def page(request: web.Request) -> web.StreamResponse:
     query, building = read_query(request, _Query), request.app[BUILDING]
-    zone = ZoneInfo(building.timezone) if building.timezone else None
+    zone = zone_of(building.timezone)
 
     def chosen() -> Interval:
         if query.at is not None:

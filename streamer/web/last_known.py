@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from streamer.datadir import write_private
+from streamer.datadir.json_file import recall_json
 from streamer.errors import StreamerError
-from streamer.events import MALFORMED
 
 
 class LastKnown(Struct, frozen=True):
@@ -16,14 +16,7 @@ class LastKnown(Struct, frozen=True):
     display_names: dict[str, str]  # by source
 
 
-def recall(path: Path) -> LastKnown | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=LastKnown)
-    except (OSError, *MALFORMED):
-        return None
-
-
 def remember(path: Path, known: LastKnown) -> None:
-    if known != recall(path):
+    if known != recall_json(path, LastKnown):
         with suppress(OSError, StreamerError):  # a full disk must not stop the dashboard
             write_private(path, msgspec.json.encode(known))

@@ -16,12 +16,13 @@ from typing import Any, Generic, TypeVar, cast
 from aiohttp import web
 
 from streamer.client import Client
+from streamer.datadir.json_file import recall_json
 from streamer.errors import NoAnswer, StreamerError
 from streamer.events import Event, Status, Utterance
 from streamer.messages.notices import Link, Notice
-from streamer.net.endpoints import Endpoint
+from streamer.net.endpoints import distinct_endpoints
 from streamer.subscriber import subscribe
-from streamer.web.last_known import LastKnown, recall, remember
+from streamer.web.last_known import LastKnown, remember
 from streamer.web.watch import NodeWatch
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class RemoteNode:
         # Two nodes may share a name, and a node has none until it is heard.
         self.key = hashlib.sha256(endpoint.encode()).hexdigest()[:8]
         self._memory = data_dir / "nodes" / f"{self.key}.json" if remembers else None
-        known = (self._memory and recall(self._memory)) or LastKnown(endpoint, {})
+        known = (self._memory and recall_json(self._memory, LastKnown)) or LastKnown(endpoint, {})
         self.watch = NodeWatch(known.node, known.display_names)
         self.client = Client(endpoint, data_dir=data_dir)
         self._on_change = on_change
@@ -142,9 +143,9 @@ class Building:
         self.shifts = shifts
         self.trouble = trouble
         self.viewers: set[asyncio.Event] = set()
-        distinct = dict.fromkeys(str(Endpoint.parse(text).reachable()) for text in endpoints)
         self.nodes = [
-            RemoteNode(endpoint, data_dir, remembers, self._wake_viewers) for endpoint in distinct
+            RemoteNode(endpoint, data_dir, remembers, self._wake_viewers)
+            for endpoint in distinct_endpoints(endpoints)
         ]
 
     def node(self, key: str) -> RemoteNode:
@@ -169,9 +170,7 @@ class Building:
 @dataclass
 class Answers(Generic[Answer]):
     by_node: dict[RemoteNode, Answer]
-    missing: dict[
-        str, str
-    ]  # the name of each node that gave none, and why, in words that follow it
+    missing: dict[str, str]  # by the name of each node that gave none: why, in words that follow it
 
 
 async def ask_each(

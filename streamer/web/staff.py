@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from streamer.datadir import write_private
+from streamer.datadir.json_file import read_json
 from streamer.errors import StreamerError, import_extra
-from streamer.events import MALFORMED
 from streamer.names import check_name, suggest
 from streamer.settings.web import WebSettings
 
@@ -37,17 +37,8 @@ class Staff:
         self.path = data_dir / "staff.json"
 
     def accounts(self) -> list[Account]:
-        try:
-            return msgspec.json.decode(self.path.read_bytes(), type=_Stored).accounts
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            raise StreamerError(f"cannot read {self.path}: {error.strerror}") from error
-        except MALFORMED as error:
-            raise StreamerError(
-                f"{self.path} is damaged ({error}). "
-                "Restore it, or delete it and use `quaver staff add` again."
-            ) from None
+        stored = read_json(self.path, _Stored, made_by="quaver staff add")
+        return stored.accounts if stored else []
 
     def find(self, name: str) -> Account | None:
         wanted = _as_typed(name).casefold()
@@ -90,8 +81,11 @@ class Staff:
 
     def advice(self, settings: WebSettings) -> str | None:
         """What is left to do before the logins are in order."""
-        steps = []
-        if self.must_sign_in(settings) and not self.accounts():
+        try:
+            accounts, steps = self.accounts(), []
+        except StreamerError as error:  # no reason for a node to leave its rooms unwatched
+            return f"nobody can sign in to the dashboard: {error}"
+        if self.must_sign_in(settings) and not accounts:
             steps.append(
                 "nobody can sign in to the dashboard, so it shows no alerts. Add each member of "
                 f"staff with `quaver staff add NAME --data-dir {self._data_dir}`."

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from streamer.datadir.sqlite import is_damage
 from streamer.errors import StreamerError
 from streamer.events import Event
+from streamer.settings.hours import zone_of
 from streamer.wellbeing import store
 from streamer.wellbeing.aggregate import Aggregator
 
@@ -28,7 +28,7 @@ class Diary:
 
     def __init__(self, data_dir: Path, timezone: str | None = None) -> None:
         self._data_dir = data_dir
-        self._aggregator = Aggregator(ZoneInfo(timezone) if timezone else None)
+        self._aggregator = Aggregator(zone_of(timezone))
         self._written_at = time.monotonic()
         self._failing = False
         try:

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from streamer.settings.hours import zone_of
 from streamer.wellbeing.change_detection import (
     ISOLATION,
     LOW_MOOD,
@@ -61,7 +61,7 @@ class RoomSummary(Struct, frozen=True):
 
 
 def today_in(timezone: str | None) -> datetime.date:
-    return datetime.datetime.now(ZoneInfo(timezone) if timezone else None).date()
+    return datetime.datetime.now(zone_of(timezone)).date()
 
 
 def summarise_rooms(

@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from streamer.datadir import write_private
+from streamer.datadir.json_file import recall_json
 from streamer.errors import StreamerError
 from streamer.events import MALFORMED, encode
 
@@ -28,9 +29,7 @@ class FileNotes:
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
-        self._notes: dict[str, msgspec.Raw] = {}
-        with suppress(OSError, *MALFORMED):
-            self._notes = msgspec.json.decode(path.read_bytes(), type=dict[str, msgspec.Raw])
+        self._notes = recall_json(path, dict[str, msgspec.Raw]) or {}
 
     def note(self, key: str, value: object, *, source: str | None = None) -> None:
         with self._lock:

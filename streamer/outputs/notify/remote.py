@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from streamer.client import Client
 from streamer.errors import StreamerError
 from streamer.events import NODE_ITSELF, Alert, Status, new_alert, utc
-from streamer.net.endpoints import Endpoint
+from streamer.net.endpoints import distinct_endpoints
 from streamer.outputs.notify.escalation import Escalation
 from streamer.outputs.notify.escalation_notes import FileNotes
 from streamer.outputs.output import Output
@@ -27,7 +27,7 @@ class RemoteEscalation:
     def __init__(self, settings: Settings, endpoints: Sequence[str]) -> None:
         notes = FileNotes(settings.data_dir / "escalation.json")
         escalation = Escalation(settings, notes)
-        distinct = dict.fromkeys(str(Endpoint.parse(text).reachable()) for text in endpoints)
+        distinct = distinct_endpoints(endpoints)
         self._threads: list[Output] = [*escalation.tiers]
         if escalation.tiers:
             self._threads += (_Relay(each, settings, escalation, notes) for each in distinct)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import quote, urlencode
-from zoneinfo import ZoneInfo
 
 from streamer.outputs.notify.case import Case
 from streamer.outputs.notify.service import Notification
 from streamer.settings import Settings
+from streamer.settings.hours import zone_of
 
 
 class Wording:
     def __init__(self, settings: Settings) -> None:
-        self._zone = ZoneInfo(settings.timezone) if settings.timezone else None
+        self._zone = zone_of(settings.timezone)
         web = settings.web
         self.dashboard = web.public_origin or (f"http://127.0.0.1:{web.port}" if web.port else None)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from streamer.errors import StreamerError
 from streamer.events import NODE_ITSELF
 from streamer.log.journal import Journal
-from streamer.messages.reasons import CALLS, FAULTS, REASONS
+from streamer.messages.reasons import CALLS, REASONS
 from streamer.monitor.sequencer import Sequencer
 from streamer.monitor.source_state import Lesson
 from streamer.settings import Settings
@@ -111,7 +111,7 @@ def test_a_summary_names_the_room_as_staff_know_it(ward):
 
 
 def test_every_acknowledged_fault_ends_with_cleared(ward):
-    for reason in FAULTS:
+    for reason in sorted(REASONS.keys() - CALLS):
         ward.sequencer.alerts.track(NODE_ITSELF, reason, True)
         ward.answers.acknowledge(NODE_ITSELF, "nurse")
         ward.sequencer.alerts.track(NODE_ITSELF, reason, False)

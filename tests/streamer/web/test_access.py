@@ -184,6 +184,8 @@ def test_the_first_member_of_staff_locks_a_running_dashboard_and_damage_does_not
         Staff(tmp_path).path.write_text("{")
         assert ask(dashboard, "/", Cookie=cookie).status == 303
         assert "staff.json is damaged" in ask(dashboard, "/login").text
+    with dashboard_of(node, data_dir=tmp_path) as dashboard:  # nor keep a node from starting
+        assert ask(dashboard, "/", Cookie=cookie).status == 303
 
 
 def test_a_shared_password_leaves_the_dashboard_locked_and_says_what_to_do(node, tmp_path, caplog):
