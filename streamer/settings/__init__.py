@@ -72,8 +72,10 @@ class Settings(Table, frozen=True):
         names = [source.name for source in self.sources]
         if len(names) > MOST_SOURCES:
             raise StreamerError(f"a node takes at most {MOST_SOURCES} sources.")
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise StreamerError(f'`sources`: two are named "{twice}". Rename one.')
+        shown = [source.display_name or source.name for source in self.sources]
+        for words in (names, shown):  # staff would not know which room to go to
+            if twice := next((word for word in words if words.count(word) > 1), None):
+                raise StreamerError(f'`sources`: two are named "{twice}". Rename one.')
         for key, check in (("node", check_name), ("publish", Endpoint.parse), ("timezone", _zone)):
             try:
                 check(getattr(self, key))
@@ -101,7 +103,10 @@ def _zone(name: str | None) -> None:
         try:
             zoneinfo.ZoneInfo(name)
         except (KeyError, ValueError, OSError):
-            nearest = closest(name, zoneinfo.available_timezones()) or "Europe/Rome"
+            # Only places: the zone that looks most like "UTC+1" is an hour or two out.
+            zones = zoneinfo.available_timezones()
+            places = (zone for zone in zones if "/" in zone and not zone.startswith("Etc/"))
+            nearest = closest(name, places) or "Europe/Rome"
             raise StreamerError(
                 f'"{name}" is not a time zone. Write it like "{nearest}".'
             ) from None

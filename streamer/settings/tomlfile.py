@@ -1,6 +1,7 @@
 """Reads a TOML file into typed records, and explains a mistake by its key."""
 
 import functools
+import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -18,7 +19,7 @@ _KINDS = {
     "float": "a number",
     "bool": "true or false",
     "object": "a [table]",
-    "array": "a list, each of whose tables starts with [[double brackets]]",
+    "array": "a list in [square brackets]",
 }
 
 Record = TypeVar("Record", bound=msgspec.Struct)
@@ -101,15 +102,17 @@ def _explain(message: str, kind: type) -> str:
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"`{place}.{missing[1]}` is missing. Add it."
     if choice := re.fullmatch(r"Invalid enum value '?(.*?)'?", problem, re.S):
-        choices = map(str, _types(kind)[table].values)
-        return f'`{place}`: "{choice[1]}" is not a choice. {suggest(choice[1], choices)}'
+        names = map(str, _types(kind)[table].values)
+        return f'`{place}`: "{choice[1]}" is not a choice. {suggest(choice[1], names)}'
     if problem.endswith(r"matching regex '\\S'"):
         return f"`{place}` is empty. Fill it in, or leave it out."
     if wrong := re.fullmatch(r"Expected `(\w+)[^`]*`(, got `\w+`)?(.*)", problem):
         problem = f"expected {_KINDS.get(wrong[1], wrong[1])}{wrong[3]}."
         if inner := table_keys(kind).get(table):
             header = f"[[{table}]]" if wrong[1] == "array" or "[" in place else f"[{table}]"
-            problem += f" Write {header} on a line, and `{inner[0]} = ...` under it."
+            problem = f"write {header} on a line, and `{inner[0]} = ...` under it."
+        elif choices := getattr(_types(kind).get(table), "values", None):
+            problem += f" Choose from: {', '.join(map(json.dumps, choices))}."
     return f"`{place}`: {problem}" if place else problem
 
 
