@@ -32,7 +32,7 @@ def allow(
     name: Annotated[str, Argument(metavar="NAME", help="What to call the subscriber.")],
     key: KeyArgument,
     control: Annotated[
-        bool, Option("--control", help="It may also pause, resume and acknowledge.")
+        bool, Option("--control", help="It may also answer alerts, pause and adjust.")
     ] = False,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,

@@ -78,7 +78,10 @@ def scrub(data_dir: Path) -> None:
     with _editing(data_dir) as connection:
         (busy, *_) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if busy:
-        raise StreamerError("a reader is holding on to old copies of the events. Erase again.")
+        raise StreamerError(
+            "a reader, such as `quaver export`, is holding on to old copies of the events. "
+            "They go when it has ended and the node is restarted."
+        )
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import socket as sockets
 import threading
 import time
@@ -16,7 +15,7 @@ from streamer.datadir.keys import Grant, Keyring
 from streamer.errors import StreamerError
 from streamer.messages.protocol import LARGEST_REQUEST_BYTES
 from streamer.net.endpoints import Endpoint
-from streamer.net.local_user import peer_user
+from streamer.net.local_user import is_own_user
 from streamer.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -67,9 +66,7 @@ class Guard:
         """What the sender may do at this moment."""
         if self._own:
             return self._grant_of_key(str(frame.get("User-Id")))
-        # Root could read the node's key, so refusing it would protect nothing.
-        is_own = peer_user(int(frame.get(zmq.SRCFD))) in (os.geteuid(), 0)
-        return LOCAL_USER if is_own else OTHER_USER
+        return LOCAL_USER if is_own_user(int(frame.get(zmq.SRCFD))) else OTHER_USER
 
     def callback(self, _domain: str, key: bytes) -> bool:
         """pyzmq's authenticator calls this at each connection."""

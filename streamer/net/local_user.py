@@ -10,6 +10,11 @@ from pathlib import Path
 _ESTABLISHED = "01"
 
 
+def is_own_user(descriptor: int) -> bool:
+    """Root counts too: it could read this user's keys, so refusing it would protect nothing."""
+    return peer_user(descriptor) in (os.geteuid(), 0)
+
+
 def peer_user(descriptor: int) -> int | None:
     """The user id, or None if the peer has gone or the kernel does not say."""
     with suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as connection:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from streamer.events import Outcome
 from streamer.messages.protocol import LONGEST_PAUSE_S, PAUSE_S, Name
+from streamer.net.local_user import is_own_user
 from streamer.settings.source import Sensitivity
 from streamer.web.login import SIGNED_IN
 from streamer.web.nodes import BUILDING, RemoteNode
@@ -84,4 +85,11 @@ async def teach_television(request: web.Request) -> web.Response:
 
 
 def _node_and_name(request: web.Request, key: str) -> tuple[RemoteNode, str]:
+    """Without a login, the buttons would lend the dashboard's rights to any user of the machine."""
+    link = request.get_extra_info("socket")
+    if SIGNED_IN not in request and not (link and is_own_user(link.fileno())):
+        raise web.HTTPForbidden(
+            text="Only the user that runs this dashboard may press its buttons without signing "
+            "in. Have each member of staff added with `quaver staff add`."
+        )
     return request.app[BUILDING].node(key), request.get(SIGNED_IN, "dashboard")

@@ -20,7 +20,7 @@ from streamer.datadir.keys import Keyring
 from streamer.errors import NotAllowed, StreamerError
 from streamer.events import encode
 from streamer.messages import protocol
-from streamer.net import auth
+from streamer.net import local_user
 from streamer.net.connect import Dialler
 from tests.streamer.rig import (
     PATIENCE_S,
@@ -138,7 +138,7 @@ def test_a_command_whose_sender_has_gone_is_not_taken_for_the_next_callers(folde
         gone.wait(PATIENCE_S)
         return os.geteuid()
 
-    monkeypatch.setattr(auth, "peer_user", own_user_is_there_by_now)
+    monkeypatch.setattr(local_user, "peer_user", own_user_is_there_by_now)
     with (
         Station(folder) as node,
         node._control._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as news,

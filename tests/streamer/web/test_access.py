@@ -6,6 +6,8 @@ import re
 import shutil
 import socket
 import ssl
+import subprocess
+import sys
 import unicodedata
 from contextlib import closing, suppress
 from datetime import datetime
@@ -423,3 +425,26 @@ def test_connections_past_the_limit_are_dropped_and_idle_ones_make_room(node, mo
             ask(dashboard, "/")
         assert idle.recv(1) == b""
         assert ask(dashboard, "/").status == 200
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root can become another user")
+def test_another_user_of_the_machine_must_sign_in_to_press_a_button(node, dashboard, proxied, room):
+    script = (
+        "import http.client, os, socket, sys, encodings.idna; os.setuid(65534)\n"
+        "host, cookie, form, *paths = sys.argv[1:]\n"
+        "headers = {'Origin': f'http://{host}', 'Cookie': cookie}\n"
+        "headers['Content-Type'] = 'application/x-www-form-urlencoded'\n"
+        "for path in paths:\n"
+        "    (link := http.client.HTTPConnection(host)).request('POST', path, form, headers)\n"
+        "    print(link.getresponse().status)"
+    )
+
+    def press(server, cookie, *buttons):
+        form = urlencode(room | {"id": "room", "level": "low"})
+        command = [sys.executable, "-c", script, f"127.0.0.1:{server.port}", cookie, form, *buttons]
+        return [int(status) for status in subprocess.check_output(command).split()]
+
+    assert press(dashboard, "", *BUTTONS) == [403] * len(BUTTONS)
+    assert not node.rooms["room"].paused
+    cookie = cookie_of(ask(proxied, "/login", {"name": NAME, "password": PASSWORD}))
+    eventually(lambda: press(proxied, cookie, "/resume") == [204])
