@@ -1,6 +1,9 @@
 """Finds the alerts that staff mean, open or long closed, and records their answer."""
 
+import logging
 from collections import deque
+from concurrent.futures import Future
+from functools import partial
 
 from streamer.errors import StreamerError
 from streamer.events import Alert, Event, decode_known, encode
@@ -9,6 +12,8 @@ from streamer.messages.protocol import History, check_finding
 from streamer.monitor.alerts import Alerts
 from streamer.monitor.source_state import Lesson, SourceState
 from streamer.names import suggest
+
+logger = logging.getLogger(__name__)
 
 
 class Answers:
@@ -48,7 +53,9 @@ class Answers:
     ) -> Alert:
         check_finding(outcome, note)
         if outcome == "television" != alert.outcome and alert.id in self.calls_of_this_run:
-            self._rooms[alert.source].lessons.put(Lesson(at_s=alert.at_s))
+            lesson = Lesson(at_s=alert.at_s)
+            lesson.learnt.add_done_callback(partial(_log_if_unlearnt, alert.source))
+            self._rooms[alert.source].lessons.put(lesson)
         return self._alerts.answer(alert, by, outcome, note)
 
     def _find(self, alert_id: str) -> Alert:
@@ -73,3 +80,9 @@ class Answers:
                 return alert
         stored = decode_known(self._reader.bodies(History("alert", source, limit=1), text))
         return next((event for event in stored if isinstance(event, Alert)), None)
+
+
+def _log_if_unlearnt(source: str, learnt: Future[bool]) -> None:
+    """An answer never waits for a listener, and stands whether or not the room learns from it."""
+    if not learnt.result():
+        logger.warning("%s: too little of that call was heard to learn the television.", source)

@@ -196,11 +196,14 @@ def test_a_wrong_answer_is_refused_and_changes_nothing(ward, arguments, words):
     assert ward.wait() == []
 
 
-def test_the_television_teaches_the_room_once_and_only_of_sound_that_it_still_has(ward):
+def test_the_television_teaches_the_room_once_and_only_of_sound_that_it_still_has(ward, caplog):
     alert = ward.cry()
     for _ in range(2):
         ward.answers.acknowledge(alert.id, "Ana", "television")
-    assert ward.room.lessons.get_nowait() == Lesson(at_s=7.5) and ward.room.lessons.empty()
+    lesson = ward.room.lessons.get_nowait()
+    assert lesson == Lesson(at_s=7.5) and ward.room.lessons.empty()
+    lesson.learnt.set_result(False)
+    assert "too little" in caplog.text
     ward.wait()
     before_restart = ward.cry()
     ward.restart()
