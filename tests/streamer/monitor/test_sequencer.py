@@ -105,7 +105,7 @@ def test_a_call_reminds_until_acknowledged_and_more_evidence_joins_it(ward, reas
 
 
 def test_a_summary_names_the_room_as_staff_know_it(ward):
-    ward.restart(display_name="Room {12}")
+    ward.restart("a", display_name="Room {12}")
     assert ward.cry().summary == "Someone in Room {12} sounds frightened."
     assert all("{place}" in reason.summary for reason in REASONS.values())
 
