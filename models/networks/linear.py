@@ -15,6 +15,7 @@ from dsp.units import Floats, Layer
 
 _LENGTH = 32_000  # of each rounded row and column, so that no sum of products overflows 32 bits
 _ROWS, _PANEL = 4, 2 * LANES  # worked on at once
+_RUN = 4  # pairs of inputs from one prefetch to the next
 _INTEGERS = ir.VectorType(cgutils.int32_t, LANES)
 
 
@@ -72,12 +73,10 @@ def _round(rows: Floats, integers: NDArray[np.int16], scales: Floats) -> None:
 @kernel
 def _multiply(pairs: Floats, scales: Floats, panels: Layer, columns: Floats, out: Floats) -> None:
     depth = pairs.shape[1]
-    share = depth * _ROWS // len(pairs) + 1  # of the next panel, for each pass to fetch ahead
+    step = _RUN * _PANEL * _ROWS // len(pairs) + 1  # so the next panel is fetched during this one
     for panel in range(len(panels)):
-        weights, column = panels[panel], panel * _PANEL
+        weights, column, ahead = panels[panel], panel * _PANEL, depth * _PANEL
         for row in range(0, len(pairs), _ROWS):
-            for i in range(share):
-                prefetch(weights, (depth + row // _ROWS * share + i) * _PANEL)
             first, second, third, fourth = (
                 pairs[row],
                 pairs[row + 1],
@@ -85,10 +84,14 @@ def _multiply(pairs: Floats, scales: Floats, panels: Layer, columns: Floats, out
                 pairs[row + 3],
             )
             a = b = c = d = spread(0, _PANEL)
-            for i in range(depth):
-                factors = load(weights, i * _PANEL, _PANEL)
-                a, b = _add_products(a, factors, first[i]), _add_products(b, factors, second[i])
-                c, d = _add_products(c, factors, third[i]), _add_products(d, factors, fourth[i])
+            for run in range(depth // _RUN):
+                prefetch(weights, ahead)
+                ahead += step
+                for k in range(_RUN):
+                    i = np.uint64(run * _RUN + k)
+                    lanes = load(weights, i * np.uint64(_PANEL), _PANEL)
+                    a, b = _add_products(a, lanes, first[i]), _add_products(b, lanes, second[i])
+                    c, d = _add_products(c, lanes, third[i]), _add_products(d, lanes, fourth[i])
             _finish(a, scales[row], columns, column, out[row])
             _finish(b, scales[row + 1], columns, column, out[row + 1])
             _finish(c, scales[row + 2], columns, column, out[row + 2])

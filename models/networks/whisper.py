@@ -10,6 +10,7 @@ import numpy as np
 import scipy.fft
 
 from dsp import columns
+from dsp.decibels import power_of
 from dsp.jit import kernel
 from dsp.units import HOP, RATE, Floats, Frames, Layer, Samples
 from models.networks.activations import tanh
@@ -21,6 +22,8 @@ _HEAD_WIDTH = 64
 _WINDOW, _BANDS = 400, 80
 _HANN = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
 _SPEECH_POWER = 0.01  # speech is brought to -20 dB
+_E_DB = np.float32(10 / np.log(10))  # a factor of e
+_LEAST_SCORE = np.float32(-60)  # lower ones would give subnormal numbers, which are slow
 
 
 def _mel_filters() -> Floats:
@@ -132,11 +135,18 @@ def _normalise(x: Floats, out: Floats) -> None:
             out[row, i] = (x[row, i] - mean) * gain
 
 
+@kernel
 def _softmax(scores: Floats) -> None:
     """Of each row, in place."""
-    scores -= scores.max(axis=1, keepdims=True)
-    np.exp(np.maximum(scores, -60, out=scores), out=scores)  # subnormals are slow
-    scores *= 1 / np.einsum("ij->i", scores)[:, None]
+    for row in range(len(scores)):
+        values, top, total = scores[row], np.float32(-np.inf), np.float32(0)
+        for i in range(len(values)):
+            top = max(top, values[i])
+        for i in range(len(values)):
+            values[i] = power_of(max(values[i] - top, _LEAST_SCORE) * _E_DB)
+            total += values[i]
+        for i in range(len(values)):
+            values[i] *= np.float32(1) / total
 
 
 @kernel
