@@ -78,6 +78,7 @@ def warm_up(sets: Sets) -> Frames:
     """
     tone = np.sin(2 * np.pi * 200 / RATE * np.arange(RATE // 2), dtype=np.float32) / 4
     Extractor([], channels=2).feed(np.column_stack([tone, tone]))
+    tone.flags.writeable = False  # as live samples are, which makes another kind of array
     frames = track_frames(tone)
     _measurer(sets).measure([Segment(0, frames)])
     return frames

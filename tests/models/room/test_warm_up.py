@@ -16,6 +16,7 @@ before, room = loaded(), bedroom.analyzer()
 scream = np.sin(np.arange(16_000, dtype=np.float32) / 3)
 found = bedroom.hear(room, bedroom.frightened(), bedroom.spaced([bedroom.word()] * 5 + [scream]))
 assert {"fear", "calling"} <= bedroom.reasons(found)
+room.feed(np.frombuffer(bytes(64_000), np.float32))  # read-only, as from a ring
 assert loaded() == before, loaded() - before
 """
 
