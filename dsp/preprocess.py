@@ -25,8 +25,8 @@ class Preprocessor:
 
     @property
     def missing_s(self) -> float:
-        """How much more sound the next block needs."""
-        return (self.fewest_hops * HOP - len(self._pending)) / RATE
+        """The next block needs at least this much more sound."""
+        return (self.fewest_hops * HOP - len(self._pending)) / RATE - self._resampler.held_s
 
     def feed(self, samples: NDArray[np.number]) -> Iterator[Samples]:
         """Take samples shaped (n,) or (n, channels); yield blocks of whole hops."""

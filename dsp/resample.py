@@ -43,6 +43,12 @@ class Resampler:
         self._mixer = _Mixer(rate, channels) if channels > 1 else None
         self._soxr = soxr.ResampleStream(rate, RATE, 1) if rate != RATE else None
 
+    @property
+    def held_s(self) -> float:
+        """At most this much has gone in and not come out. It comes out in bursts."""
+        resampling_s = self._soxr.delay() / RATE if self._soxr else 0
+        return resampling_s + (_MIX_STEP_S if self._mixer else 0)
+
     def feed(self, samples: NDArray[np.number]) -> Samples:
         """Take samples of shape (n,) or (n, channels), as floats or integers."""
         if samples.shape[1:] != (self._channels,) and (samples.ndim, self._channels) != (1, 1):

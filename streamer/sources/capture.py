@@ -25,7 +25,7 @@ FAILURE, FOUND = 0, -1  # in place of the rate: the bytes are a message, or say 
 # Waking up costs more than analysing silence, so while nobody speaks the samples go in batches.
 # Hardly any utterance closes this soon after it opens, so that delays few decisions.
 RELAXED_S = 0.5
-ORDER_S = 0.01  # each byte on standard input asks for batches of so many of these
+ORDER_S = RELAXED_S / 250  # each byte on standard input asks for batches of so many of these
 
 
 def capture(wanted: Wanted, highest_channel: int | None, ring: Ring) -> None:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soxr
 
 from dsp.pitch import LATENCY
 from dsp.units import HOP, RATE
@@ -17,8 +18,8 @@ def sound():
     return samples + hiss(len(samples) / RATE + 1, -70)[: len(samples)]
 
 
-def finder():
-    return UtteranceFinder(gate_weights=fixed_model().measurer.gate_weights)
+def finder(*format):
+    return UtteranceFinder(*format, gate_weights=fixed_model().measurer.gate_weights)
 
 
 @pytest.mark.parametrize("size", [HOP, 777, 1600])
@@ -26,12 +27,21 @@ def test_waiting_for_a_batch_delays_nothing(sound, size):
     prompt, batching = finder(), finder()
     came, ticks = 0, 0
     for part in chunks(sound, [size]):
-        missing_s, blocks = batching.missing_s, list(batching.feed_blocks(part))
+        blocks = list(batching.feed_blocks(part))
         came, ticks = came + len(part), ticks + sum(block.ends_tick for block in blocks)
         ends = [segment.end_frame for block in blocks for segment in block.segments]
         assert ends == [segment.end_frame for segment in prompt.feed(part)]
         assert ticks == max(came // HOP - LATENCY, 0) // TICK
-        assert not blocks or len(part) / RATE >= missing_s
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(RATE, 1), (44_100, 2), (8000, 1)])
+def test_no_block_comes_before_the_sound_that_was_said_to_be_missing(sound, rate, channels):
+    samples = soxr.resample(sound, RATE, rate)[:, None].repeat(channels, axis=1)
+    one, came_s, due_s = finder(rate, channels), 0, 0
+    for part in chunks(samples, [rate // 150]):
+        due_s, came_s = max(due_s, came_s + one.missing_s), came_s + len(part) / rate
+        if list(one.feed_blocks(part)):
+            assert came_s >= due_s - 1e-6
 
 
 def test_blocks_hold_every_frame_once(sound):
