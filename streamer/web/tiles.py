@@ -158,6 +158,7 @@ def _is_paused_by_hand(room: RoomWatch) -> bool:
 
 def _last_speech(room: RoomWatch) -> str:
     if (spoke := room.spoke) is None:
-        return "No speech lately" if room.spoke_known else ""
+        is_heard = room.status.state == "listening"
+        return "No speech lately" if room.spoke_known and is_heard else ""
     since_s = (room.now - spoke.time).total_seconds() - (spoke.end_s - spoke.start_s)
     return f"Speech {labels.ago(since_s)}"

@@ -156,3 +156,10 @@ def test_an_answer_does_not_undo_an_event_that_overtook_it(watch, answered, over
 def test_a_full_disk_stays_in_sight_after_it_is_acknowledged(watch):
     watch.take(alert(source="", reason="disk_full", state="acknowledged"))
     assert (look(watch).waiting, len(look(watch).faults)) == ([], 1)
+
+
+@pytest.mark.parametrize(("state", "note"), [("listening", "No speech lately"), ("input_lost", "")])
+def test_only_a_room_that_is_heard_is_said_to_be_without_speech(watch, state, note):
+    watch.take(replace(STATUS, state=state))
+    watch.rooms["room"].spoke_known = True
+    assert look(watch).tiles[0].note == note
