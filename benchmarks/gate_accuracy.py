@@ -14,7 +14,6 @@ from dsp.units import FRAME_S, HOP, Samples
 from models.bundle import Weights, load_bundle
 from models.training import data_folder, metrics
 from models.training.augmentation.revoice import whispered
-from models.training.networks.gate_scenes import CRIES
 from models.utterances import find_utterances
 from tests import unseen
 
@@ -44,7 +43,9 @@ def sounds(data: Path) -> Iterator[tuple[str, list[tuple[str, Samples]]]]:
     voices = {
         "words": data_folder.word_clips(data, trainable=False)[::4],
         "fear": fear,
-        "moans and shouts": [*filter(data_folder.is_reserved, data_folder.cry_clips(data, CRIES))],
+        "moans and shouts": [
+            *filter(data_folder.is_reserved, data_folder.cry_clips(data, data_folder.CRIES))
+        ],
         "screams": data_folder.cry_clips(data, ["scream"], trainable=False),
     }
     for title, clips in voices.items():

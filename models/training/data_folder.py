@@ -15,6 +15,8 @@ from models.spreadsheets.tables import read_table
 from models.training.clips import Clip
 from models.training.corpora import load_corpus
 
+# Categories of `cries`: those that call for someone, and those that do not.
+CRIES, BODILY = ("agony", "pain", "scream", "shout", "sob"), ("cough", "laugh", "sneeze")
 _FREE_MUSIC = ("Kevin_MacLeod", "sorohanro")
 
 

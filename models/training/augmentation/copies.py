@@ -23,7 +23,7 @@ from models.utterances import find_utterances
 
 VERSION = 1
 _MARGIN_S = 0.15  # of the recording, kept around an utterance
-_PADDING = RATE // 3
+PADDING = RATE // 3
 _STRETCH_S = (2.0, 3.5)  # longer speech is cut to this, so that length tells no class
 _WINDOW_S = (0.6, 1.5)
 
@@ -78,13 +78,23 @@ class Augmentation:
                             yield from (Heard(copy, span, [one]) for one in _window(random, heard))
 
     def _copy(self, clip: Clip, speech: Samples, copy: int, random: Generator) -> Samples:
-        varied, moment = copy % 2, self._surroundings.drawn_by(random)
-        place = moment if varied else moment.drawn_by(self._random(clip.person, copy))
-        if varied and clip.label in CALM:
-            speech = _in_another_manner(random, speech)
-        speech = at_level(sped_up(speech, place.random.uniform(0.9, 1.12)), 0)
+        lasting = None if copy % 2 else self._random(clip.person, copy)
+        if not lasting and clip.label in CALM:
+            speech = in_another_manner(random, speech)
+        speech = sped_up(speech, (lasting or random).uniform(0.9, 1.12))
+        return self.in_a_place(speech, random, lasting)
+
+    def in_a_place(
+        self, speech: Samples, random: Generator, lasting: Generator | None = None
+    ) -> Samples:
+        """As a microphone in some room records it, with PADDING samples before and after.
+
+        With `lasting`, which draws the room and microphone, nobody else talks.
+        """
+        moment, speech = self._surroundings.drawn_by(random), at_level(speech, 0)
+        place = moment.drawn_by(lasting or random)
         mix = _in_a_room(speech, place)
-        if varied and self._voices and random.random() < 0.3:
+        if not lasting and self._voices and random.random() < 0.3:
             voice = data_folder.sound(self._voices[random.integers(len(self._voices))])
             voice = at_level(excerpt(random, voice, len(speech)), -random.uniform(3, 15))
             mix += _in_a_room(voice, moment)
@@ -114,7 +124,7 @@ class Augmentation:
         return zlib.crc32(str(sums).encode())
 
 
-def _in_another_manner(random: Generator, speech: Samples) -> Samples:
+def in_another_manner(random: Generator, speech: Samples) -> Samples:
     """The old and the ill may be calm, and yet slow, creaky or short of voice."""
     manner = random.random()
     if manner < 0.25:
@@ -125,7 +135,7 @@ def _in_another_manner(random: Generator, speech: Samples) -> Samples:
 
 
 def _in_a_room(speech: Samples, place: Surroundings) -> Samples:
-    padded = np.pad(speech, _PADDING)
+    padded = np.pad(speech, PADDING)
     return reverberate(padded, place.room()) if place.random.random() < 0.85 else padded
 
 

@@ -1,9 +1,9 @@
-"""Says a recording again: screamed, hoarse, creaky or whispered, as the corpora seldom do."""
+"""Says a recording again: in another voice, or screamed, hoarse, creaky or whispered."""
 
 import numpy as np
 import scipy.signal
 from numpy.random import Generator
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from dsp.pitch import track_pitch
 from dsp.units import HOP, RATE, Samples
@@ -14,6 +14,7 @@ from models.training.augmentation.signals import (
     filtered,
     harmonic,
     log_uniform,
+    slowed,
     sped_up,
     wander,
 )
@@ -60,6 +61,18 @@ def whispered(random: Generator, speech: Samples) -> Samples:
     hz = np.maximum(bins_hz(len(speech)), 1)
     gains = 1 / np.hypot(1, (log_uniform(random, 200, 1000) / hz) ** 2)
     return _articulated(random, filtered(random.normal(size=len(speech)), gains), speech)
+
+
+def transposed(speech: Samples, pitch: float, throat: float, tempo: float) -> Samples:
+    """With its pitch, its formants and its pace each multiplied by their own factor."""
+    speech = sped_up(slowed(speech, tempo / pitch), pitch)
+    if len(speech) < 2 * _SIZE:
+        return speech
+    spectra = scipy.signal.stft(speech, nperseg=_SIZE)[2]
+    envelope = gaussian_filter1d(np.abs(spectra) ** 2, _SMOOTHING / 2, axis=0) + 1e-14
+    bins = np.minimum(np.arange(len(spectra)) * pitch / throat, len(spectra) - 1)
+    gains = np.minimum(envelope[bins.round().astype(int)] / envelope, 100) ** 0.5
+    return scipy.signal.istft(spectra * gains)[1][: len(speech)].astype(np.float32)
 
 
 def _articulated(random: Generator, source: np.ndarray, speech: Samples) -> Samples:

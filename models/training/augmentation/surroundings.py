@@ -29,7 +29,7 @@ from models.training.augmentation.signals import (
 _CODECS = {"mp3": "libmp3lame", "ogg": "libopus"}
 _SHOEBOXES, _STEADY_NOISES = 600, 300  # each is made once and used many times
 # These categories are drawn three times as often as the others.
-_VOICE_LIKE = (
+VOICE_LIKE = (
     *("cat", "cow", "crow", "dog_bark", "hen", "insects", "pig", "rooster", "sheep"),
     *("coughing", "laughing", "snoring", "person_sneeze", "music", "siren", "wood_creaks"),
 )
@@ -46,7 +46,7 @@ class Surroundings:
         for path, category in recorded.items():
             noises.setdefault(category, []).append(path)
         self.cries = noises.pop("baby_cry", [])  # a human voice, so never a counter-example
-        self._noises = [*noises.values(), *2 * [noises[c] for c in _VOICE_LIKE if c in noises]]
+        self._noises = [*noises.values(), *2 * [noises[c] for c in VOICE_LIKE if c in noises]]
 
     def drawn_by(self, random: Generator) -> "Surroundings":
         twin = copy.copy(self)

@@ -4,42 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
 from torch import nn
 
 from dsp import columns
-from dsp.decoder import read_audio
 from dsp.features.accumulator import mel_power
 from dsp.frames import track_frames
-from dsp.units import RATE, Frames
+from dsp.units import RATE, Floats, Frames
 from models.bundle import Weights
-from models.embedders import pieces
 from models.networks.loudness import speech_power
 from models.networks.student import OUTPUTS, STAGES, input_features, layer_shapes
-from models.networks.whisper import Encoder
-from models.training import data_folder
-from models.training.augmentation.copies import Augmentation
 from models.training.augmentation.surroundings import Surroundings
-from models.training.clips import Clip
 from models.training.dataset import Dataset
+from models.training.networks.lessons import STEP, Lesson, is_vocal
 from models.training.networks.optimise import Muon, optimise
 from models.training.projection import fit_projected, steady_directions
 from models.training.tasks import EMOTION, FEAR, Examples
 
-VERSION = 1
-_COPIES = 2
+VERSION = 2
 _BATCH_FRAMES = 9000
-_STEP = 4  # input frames to each output
 _NOISES = 400
+_DRY_SHARE = 0.3  # of the hearings
+_TELLING_SHARE = 0.33  # of the target's variance, for the directions that separate the classes
+_MEAN_WEIGHT = 0.75  # of an utterance's error, beside that of each moment
 _ACTIVE = 0.2  # the share of units that may fire: running it skips the silent ones
-
-
-class _Piece(NamedTuple):
-    frames: Frames  # without their samples
-    teacher: np.ndarray  # Whisper's description, one row each 40 ms
+_AS_RECORDED, _DISTURBED, _TRANSPOSED = range(3)  # the teacher's rows, as copies
 
 
 class Network(nn.Module):
@@ -83,7 +75,7 @@ def _taps(x: torch.Tensor, offsets: tuple[int, ...], stride: int) -> torch.Tenso
 
 
 class _MelAugmentation:
-    """Fresh colouring, echo and noise for every pass, added cheaply to the mel spectrogram."""
+    """Fresh colouring and noise for every pass, added cheaply to the mel spectrogram."""
 
     def __init__(self, data: Path, random: np.random.Generator) -> None:
         self._random, around = random, Surroundings(data, random)
@@ -91,19 +83,11 @@ class _MelAugmentation:
             lambda index: mel_power(track_frames(around.noise(4 * RATE, steady=index % 2 == 0)))
         )
 
-    def apply(self, frames: Frames, *, strongly: bool) -> Frames:
-        random, frames, count = self._random, frames.copy(), len(frames)
-        power = mel_power(frames)
-        if strongly and random.random() < 0.5:
-            lags = np.arange(count)[:, None] - np.arange(count)
-            decay = np.exp(-0.138 / random.uniform(0.15, 0.9) * np.arange(count), dtype=np.float32)
-            decay[0], decay[60:] = 0, 0
-            echo = (decay / decay.sum())[np.maximum(lags, 0)] @ power
-            flutter = random.standard_gamma(2, power.shape, np.float32) / 2
-            power += echo * flutter * 10 ** random.uniform(-1.2, 0.4)
-        knots = random.normal(0, 0.5 if strongly else 0.25, 7)
+    def apply(self, hearing: np.ndarray) -> Frames:
+        random, frames, count = self._random, hearing.astype(np.float32), len(hearing)
+        power, knots = mel_power(frames), random.normal(0, 0.4, 7)
         power *= np.exp(np.interp(np.linspace(0, 6, columns.MEL_BANDS), np.arange(7), knots))
-        if random.random() < (0.6 if strongly else 0.25):
+        if random.random() < 0.3:
             noise = self._noise(random.integers(_NOISES))
             noise = noise[random.integers(len(noise) - count) :][:count]
             power += noise * (speech_power(frames) * 10 ** -random.uniform(1.3, 3.3))
@@ -112,80 +96,71 @@ class _MelAugmentation:
         return frames
 
 
-def _describe(
-    clips: Sequence[Clip], augmentation: Augmentation, gate: Weights, teacher: Encoder
-) -> tuple[Dataset, list[_Piece]]:
-    """Each piece of speech with Whisper's description, and the means of those as rows."""
-    rows, described = [], []
-    for clip in clips:
-        for heard in augmentation.hear(clip, read_audio(clip.path), gate, whole=False):
-            for frames in (piece for one in heard.utterances for piece in pieces(one.frames)):
-                states = teacher.describe(frames)
-                paired = states[: len(states) // 2 * 2].reshape(-1, 2, teacher.size).mean(axis=1)
-                described.append(
-                    _Piece(frames[:, : columns.SAMPLES].copy(), paired.astype(np.float16))
-                )
-                rows.append((clip, states.mean(axis=0), heard.span, heard.copy))
-    sources, x, spans, copy = zip(*rows, strict=True)
-    return Dataset(list(sources), (), np.array(x), np.array(spans), np.array(copy)), described
+def _teachers_rows(lessons: Sequence[Lesson]) -> Dataset:
+    """The mean of each description. A lesson's number stands in for its span."""
+    rows = []
+    for number, lesson in enumerate(lessons):
+        mean = lesson.description.astype(np.float32).mean(axis=0)
+        rows.append(
+            (lesson.clip, mean, number, _AS_RECORDED if lesson.as_recorded else _TRANSPOSED)
+        )
+        if lesson.disturbed is not None:
+            rows.append((lesson.clip, lesson.disturbed, number, _DISTURBED))
+    clips, x, numbers, copy = zip(*rows, strict=True)
+    return Dataset(list(clips), (), np.array(x), np.c_[numbers, numbers], np.array(copy))
 
 
-def _target_projection(rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def _target_projection(rows: Dataset) -> tuple[Floats, Floats]:
     """The centre and matrix that reduce Whisper's description to what is worth learning."""
     centre, scale = rows.x.mean(axis=0), rows.x.std(axis=0)
     standard = (rows.x - centre) / scale
-    directions = steady_directions(rows, standard, OUTPUTS - 1 - len(EMOTION.classes))
+    directions = steady_directions(rows, standard, OUTPUTS - 2 - len(EMOTION.classes))
     general = replace(rows, x=standard @ directions)
-    # The directions that separate the emotions count for a quarter.
-    tasks = [Examples.of(task, general) for task in (replace(FEAR, finer={}), EMOTION)]
+    # A transposed clip may no longer sound as its label says, and single words would swamp calm.
+    labelled = general.where((rows.copy != _TRANSPOSED) & (rows.each("corpus") != "words"))
+    tasks = [Examples.of(task, labelled) for task in (replace(FEAR, finer={}), EMOTION)]
     size = np.sqrt(standard.shape[1])
-    telling = np.vstack([fit_projected(one.data.x / size, one).coef_ for one in tasks]).T
+    fits = [fit_projected(one.data.x / size, one) for one in tasks]
+    vocal = LogisticRegression(class_weight="balanced", max_iter=500)
+    fits.append(vocal.fit(general.x / size, list(map(is_vocal, rows.clips))))
+    telling = np.vstack([fit.coef_ for fit in fits]).T
     telling /= (general.x @ telling).std(axis=0)
     spread = np.maximum(general.x.std(axis=0), 1e-3)
-    mixing = np.hstack(
-        [telling * np.sqrt(spread.sum() / 3 / telling.shape[1]), np.diag(spread**-0.5)]
-    )
+    variance = spread.sum() * _TELLING_SHARE / (1 - _TELLING_SHARE) / telling.shape[1]
+    mixing = np.hstack([telling * np.sqrt(variance), np.diag(spread**-0.5)])
     return centre, (directions @ mixing / scale[:, None] / 4).astype(np.float32)
 
 
-def distil(data: Path, gate: Weights, teacher: Encoder, steps: int, seed: int) -> Weights:
+def distil(data: Path, lessons: Sequence[Lesson], steps: int, seed: int) -> Weights:
     """Teach the student Whisper's description of each moment and, above all, of each utterance."""
-    clips = data_folder.acted_clips(data) + data_folder.calm_clips(data)
-    clips = [clip for clip in clips if not data_folder.is_reserved(clip)]
-    rows, described = _describe(clips, Augmentation(_COPIES, data, seed), gate, teacher)
-    centre, basis = _target_projection(rows)
+    centre, basis = _target_projection(_teachers_rows(lessons))
+    targets = [(lesson.description.astype(np.float32) - centre) @ basis for lesson in lessons]
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     augmentation, network = _MelAugmentation(data, random), Network()
-    lessons = [
-        (piece.frames, (piece.teacher.astype(np.float32) - centre) @ basis, copy == 0)
-        for piece, copy in zip(described, rows.copy, strict=True)
-    ]
-    lengths = np.array([len(frames) for frames, _, _ in lessons])
+    lengths = np.array([len(target) for target in targets])
     by_length = np.argsort(lengths)
-    frame_scale = np.mean([np.square(target).mean() for _, target, _ in lessons])
-    mean_scale = np.mean([np.square(target.mean(axis=0)).mean() for _, target, _ in lessons])
+    frame_scale = np.mean([np.square(target).mean() for target in targets])
+    mean_scale = np.mean([np.square(target.mean(axis=0)).mean() for target in targets])
 
     def loss() -> torch.Tensor:
-        # Pieces of nearly one length share a batch, so that none needs padding.
+        # Lessons of nearly one length share a batch, so that none needs padding.
         middle = random.integers(len(lessons))
         alike = by_length[max(middle - 600, 0) : middle + 600]
-        batch = random.choice(alike, min(_BATCH_FRAMES // lengths[by_length[middle]], 96))
-        count = lengths[batch].min() // _STEP
-        inputs, targets = [], []
-        for frames, target, as_recorded in (lessons[row] for row in batch):
-            start = random.integers(len(frames) // _STEP - count + 1)
-            heard = frames[start * _STEP : (start + count) * _STEP]
+        batch = random.choice(alike, min(_BATCH_FRAMES // STEP // lengths[by_length[middle]], 96))
+        count, inputs, wanted = lengths[batch].min(), [], []
+        for number in batch:
+            start, hearings = random.integers(lengths[number] - count + 1), lessons[number].hearings
+            hearing = hearings[random.integers(1, len(hearings)) * (random.random() > _DRY_SHARE)]
             inputs.append(
-                input_features(
-                    augmentation.apply(heard, strongly=as_recorded and random.random() < 0.6)
-                )
+                input_features(augmentation.apply(hearing[start * STEP :][: count * STEP]))
             )
-            targets.append(target[start : start + count])
+            wanted.append(targets[number][start : start + count])
         said, active = network(torch.from_numpy(np.array(inputs)))
-        errors = said - torch.from_numpy(np.array(targets))
-        moments, means = errors.square().mean(), errors.mean(1).square().mean()
-        return moments / frame_scale + 0.5 * means / mean_scale + (active - _ACTIVE).relu().mean()
+        errors = said - torch.from_numpy(np.array(wanted))
+        moments = errors.square().mean() / frame_scale
+        means = errors.mean(1).square().mean() / mean_scale
+        return moments + _MEAN_WEIGHT * means + (active - _ACTIVE).relu().mean()
 
     matrices = [each for each in network.parameters() if each.ndim == 2]
     biases = [each for each in network.parameters() if each.ndim == 1]

@@ -18,7 +18,6 @@ from models.training.augmentation.surroundings import Surroundings, reverberate
 
 VERSION = 1
 CORPORA = ("cremad", "cries", "emodb", "everyday", "home", "noise", "repeats", "rooms", "words")
-CRIES = ("agony", "pain", "scream", "shout", "sob")
 _SCENE = 4 * RATE
 _WHISPERED = 0.07  # of the scenes without a voice: a whisper has no pitch to judge it by
 # How often each kind of voice is drawn.
@@ -55,7 +54,7 @@ class _Scenes:
             "shrill": [clip for clip in acted if clip.label in ("fear", "anger")],
             "cries": [
                 clip
-                for clip in data_folder.cry_clips(data, CRIES)
+                for clip in data_folder.cry_clips(data, data_folder.CRIES)
                 if not data_folder.is_reserved(clip)
             ],
         }

@@ -11,13 +11,13 @@ import numpy as np
 
 from dsp.errors import QuaverError
 from models.bundle import Bundle, Weights, checksum, shipped_network
-from models.networks.whisper import load_encoder
 from models.training import data_folder, deception, extraction
 from models.training.augmentation import copies
 from models.training.augmentation.copies import Augmentation
 from models.training.dataset import Dataset
 from models.training.detectors import voice_traits
-from models.training.networks import gate_scenes
+from models.training.networks import gate_scenes, lessons
+from models.training.networks.lessons import Lesson
 from models.training.parallel import Work
 from models.training.provenance import code_version
 from models.training.recipes import paper, shipped_heads, teaching
@@ -83,6 +83,31 @@ class Build:
         ]
         rows = [extraction.VERSION, copies.VERSION, self.recipe.sets, self.recipe.copies, used]
         return self.stage(name, [inputs, rows], teaching.CORPORA, lambda: compute(self.rows))
+
+    def lessons_stage(
+        self, name: str, inputs: Any, compute: Callable[[list[Lesson]], Result]
+    ) -> Result:
+        """A stage that learns from the student's lessons, which are two stages themselves."""
+        recipe, gate = self.recipe, self._network("gate")
+        shared = [lessons.VERSION, copies.VERSION, recipe.teacher]
+        parts = {
+            "lessons": (lessons.speech_clips, recipe.spoken_voices, gate),
+            "wordless-lessons": (lessons.wordless_clips, recipe.wordless_voices, None),
+        }
+        keys = {part: [*shared, its[1], checksum(gate)] for part, its in parts.items()}
+
+        def make(part: str) -> list[Lesson]:
+            clips, voices, finder = parts[part]
+            places = Augmentation(data=self.data, seed=self.seed)
+            return lessons.make_lessons(
+                clips(self.data), voices, finder, recipe.teacher, places, self.work
+            )
+
+        def learn() -> Result:
+            made = (self.stage(p, keys[p], teaching.CORPORA, partial(make, p)) for p in parts)
+            return compute([lesson for part in made for lesson in part])
+
+        return self.stage(name, [inputs, keys], teaching.CORPORA, learn)
 
     @cached_property
     def rows(self) -> Dataset:
@@ -152,20 +177,12 @@ def _gate(build: Build) -> Weights:
 def _student(build: Build) -> Weights:
     from models.training.networks import distillation
 
-    recipe, gate = build.recipe, build.networks["gate"]
-    inputs = [
-        distillation.VERSION,
-        copies.VERSION,
-        recipe.teacher,
-        recipe.student_steps,
-        checksum(gate),
-    ]
-
-    def distil() -> Weights:
-        teacher = load_encoder(name=recipe.teacher)
-        return distillation.distil(build.data, gate, teacher, recipe.student_steps, build.seed)
-
-    return build.stage("student", inputs, teaching.CORPORA, distil)
+    steps = build.recipe.student_steps
+    return build.lessons_stage(
+        "student",
+        [distillation.VERSION, steps],
+        lambda taught: distillation.distil(build.data, taught, steps, build.seed),
+    )
 
 
 def _scream(build: Build) -> Weights:

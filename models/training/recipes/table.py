@@ -12,7 +12,10 @@ class Recipe(Struct, frozen=True, kw_only=True):
     gate_scenes: int = 20_000
     gate_steps: int = 5000
     teacher: str = "whisper-small"  # of the student
-    student_steps: int = 11_000
+    # The other voices in which the student hears each clip, by corpus.
+    spoken_voices: dict[str, int] = {}
+    wordless_voices: dict[str, int] = {}
+    student_steps: int = 10_000
 
 
 RECIPES = {
@@ -20,6 +23,8 @@ RECIPES = {
         sets=(*NAMES, "student"),
         networks=("gate", "student", "scream", "voices"),
         copies={"cremad": 3, "emodb": 7, "everyday": 5, "words": 2, "cries": 5},
+        spoken_voices={"cremad": 2, "emodb": 5, "everyday": 8, "words": 1, "cries": 4},
+        wordless_voices={"cries": 9, "rivals": 3, "household": 0},
     ),
     "accurate": Recipe(
         sets=(*NAMES, "whisper"),

@@ -13,6 +13,7 @@ from models.model import load_model
 from models.networks.student import Student
 from models.training import data_folder, deception
 from models.training.augmentation import surroundings
+from models.training.networks import lessons
 from models.training.parallel import Work
 from models.training.recipes import build, teaching
 from models.training.recipes.table import RECIPES
@@ -30,6 +31,7 @@ RECIPE = replace(
     gate_scenes=12,
     gate_steps=2,
     student_steps=2,
+    spoken_voices=dict.fromkeys(RECIPES["default"].spoken_voices, 1),
 )
 
 
@@ -126,9 +128,12 @@ class Teacher:
     def describe(self, frames):
         return np.tanh(frames[::2, 11:75] @ self._mixing / 400)
 
+    def embed(self, frames):
+        return self.describe(frames).mean(axis=0)
+
 
 def test_the_student_is_distilled(start, monkeypatch):
-    monkeypatch.setattr(build, "load_encoder", lambda name: Teacher())
+    monkeypatch.setattr(lessons, "load_encoder", lambda name: Teacher())
     weights = build.NETWORKS["student"](start("gate"))
     assert Student(weights) and all(np.isfinite(layer).all() for layer in weights.values())
 
