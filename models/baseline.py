@@ -33,6 +33,8 @@ class Measuring(Protocol):
     sets: tuple[str, ...]
     embedder_checksums: dict[str, int]
 
+    def carry_over(self, embedding: list[float], student_crc32: int) -> list[float] | None: ...
+
 
 class _Version(Struct):
     format: int
@@ -59,6 +61,14 @@ class Baseline(_Version):
         return model.embedder_checksums.items() <= self.networks.items() and all(
             len(self.means.get(name, ())) == len(feature_names(name)) for name in model.sets
         )
+
+    def carried_over(self, model: Measuring) -> "Baseline":
+        """As the model's student would have heard it, if an earlier one that it knows made it."""
+        before, embedding = self.networks.get("student"), self.means.get("student", [])
+        if before is None or not (carried := model.carry_over(embedding, before)):
+            return self
+        means = self.means | {"student": carried}
+        return msgspec.structs.replace(self, networks=model.embedder_checksums, means=means)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it whole or not at all, readable by its owner alone."""
@@ -106,7 +116,7 @@ def load_baseline(path: str | os.PathLike[str], model: Measuring) -> Baseline:
             text = file.read(_MOST_BYTES)
         if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
             raise QuaverError(f"the baseline {path} has format {version}. Upgrade Quaver.")
-        baseline = msgspec.json.decode(text, type=Baseline)
+        baseline = msgspec.json.decode(text, type=Baseline).carried_over(model)
     except OSError as error:
         raise QuaverError(f"cannot read the baseline {path}: {error.strerror}.") from error
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:

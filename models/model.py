@@ -64,6 +64,13 @@ class Model:
         """A network's weights: the bundle's own or, if it has none of that name, `default`'s."""
         return self.bundle.network(name)
 
+    def carry_over(self, embedding: list[float], student_crc32: int) -> list[float] | None:
+        """An earlier student's embedding in this one's terms; None if that student is unknown."""
+        affine = self.bundle.networks.get("succession", {}).get(str(student_crc32))
+        if affine is None or affine.shape != (len(embedding) + 1, SIZES["student"]):
+            return None
+        return list((np.r_[embedding, 1] @ affine).tolist())
+
     def decide(
         self,
         measurement: Measurement,

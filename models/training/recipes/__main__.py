@@ -40,8 +40,9 @@ def rebuild(
             log.info("%s: %d of %d", stage, done, total)
 
     try:
-        build = Build(RECIPES[bundle], data, cache / "stages", seed, Work(jobs, cache, progress))
-        build.keep(load_bundle(earlier), keep or [])
+        work = Work(jobs, cache, progress)
+        build = Build(RECIPES[bundle], data, cache / "stages", seed, work, load_bundle(earlier))
+        build.keep(keep or [])
         save_bundle(build.bundle(str(bundle)), out or PRETRAINED / bundle)
     except QuaverError as error:
         raise SystemExit(f"error: {error}") from error

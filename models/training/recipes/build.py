@@ -15,8 +15,8 @@ from models.training import data_folder, deception, extraction
 from models.training.augmentation import copies
 from models.training.augmentation.copies import Augmentation
 from models.training.dataset import Dataset
-from models.training.detectors import voice_traits
-from models.training.networks import gate_scenes, lessons
+from models.training.detectors import vocal, voice_traits
+from models.training.networks import gate_scenes, lessons, succession
 from models.training.networks.lessons import Lesson
 from models.training.parallel import Work
 from models.training.provenance import code_version
@@ -35,12 +35,14 @@ class Build:
     stages: Path  # the folder of cached results
     seed: int
     work: Work
+    earlier: Bundle  # whose networks may be kept, and whose baselines must go on serving
     networks: dict[str, Weights] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)  # of the networks not trained here
     checksums: dict[str, str] = field(default_factory=dict)  # of the corpora used so far
 
-    def keep(self, earlier: Bundle, names: Iterable[str]) -> None:
-        """Take these networks from an earlier bundle, instead of training them."""
+    def keep(self, names: Iterable[str]) -> None:
+        """Take these networks from the earlier bundle, instead of training them."""
+        earlier = self.earlier
         for name in names:
             if name not in self.recipe.networks or name not in earlier.networks:
                 raise QuaverError(f'"{name}" is no network of both the recipe and {earlier.name}.')
@@ -185,6 +187,22 @@ def _student(build: Build) -> Weights:
     )
 
 
+def _succession(build: Build) -> Weights:
+    earlier, student = build.earlier, build.networks["student"]
+    older = earlier.networks.get("succession", {})
+    sums = [checksum(weights) for weights in (older, earlier.network("student"), student)]
+    if sums[1] == sums[2]:
+        return older
+    fit = partial(succession.fit_succession, earlier, student)
+    return build.lessons_stage("succession", [succession.VERSION, sums], fit)
+
+
+def _vocal(build: Build) -> Weights:
+    student = build.networks["student"]
+    train = partial(vocal.train, student, seed=build.seed)
+    return build.lessons_stage("vocal", [vocal.VERSION, checksum(student)], train)
+
+
 def _scream(build: Build) -> Weights:
     from models.training.detectors import scream
 
@@ -202,6 +220,8 @@ def _voices(build: Build) -> Weights:
 NETWORKS: dict[str, Callable[[Build], Weights]] = {
     "gate": _gate,
     "student": _student,
+    "succession": _succession,
+    "vocal": _vocal,
     "scream": _scream,
     "voices": _voices,
 }

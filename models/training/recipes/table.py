@@ -21,7 +21,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
 RECIPES = {
     "default": Recipe(
         sets=(*NAMES, "student"),
-        networks=("gate", "student", "scream", "voices"),
+        networks=("gate", "student", "succession", "vocal", "scream", "voices"),
         copies={"cremad": 3, "emodb": 7, "everyday": 5, "words": 2, "cries": 5},
         spoken_voices={"cremad": 2, "emodb": 5, "everyday": 8, "words": 1, "cries": 4},
         wordless_voices={"cries": 9, "rivals": 3, "household": 0},

@@ -86,8 +86,9 @@ def start(sliver, tmp_path, monkeypatch):
     monkeypatch.setattr(surroundings, "_STEADY_NOISES", 3)
 
     def start(*kept, recipe=RECIPE):
-        one = build.Build(recipe, sliver, tmp_path / "stages", 0, Work(1, tmp_path))
-        one.keep(load_bundle(FIXED_MODEL), kept)
+        earlier = load_bundle(FIXED_MODEL)
+        one = build.Build(recipe, sliver, tmp_path / "stages", 0, Work(1, tmp_path), earlier)
+        one.keep(kept)
         return one
 
     return start
