@@ -14,8 +14,9 @@ from models.room.voices import Voices
 _MOST_PLACES, _MOST_SAYINGS = 6, 64
 _SAME_PLACE = 0.35  # correlation; two places seldom pass 0.2
 _LATEST = 16  # sayings whose mean is a place's ripple, so that it follows the temperature
+_USED = 48  # sayings whose mean is a loudspeaker's first pattern
 _PURE = 0.8  # of the ripple: a saying with less has another sound in it
-_WEAKEST_DB = 1.0  # a fainter ripple is a studio's or a codec's, not a room's
+_WEAKEST_DB = 0.75  # a fainter ripple is a studio's or a codec's, not a room's
 _FEWEST_SAYINGS, _CHECK_EVERY = 36, 4
 # Beyond what one actor reaches in every emotion. The training speakers together have a spread of 1.
 _MANY_VOICES_SPREAD, _MANY_VOICES_SCATTER = 0.66, 0.5
@@ -45,9 +46,15 @@ class Place:
         ripples = np.array([saying.ripple_db for saying in self._sayings], np.float32)
         pure = _of_one_source(ripples)
         voices = [one.voice for one in compress(self._sayings, pure) if one.voice is not None]
-        pattern = ripples[pure][-2 * _LATEST :].mean(axis=0).reshape(self.ripple_db.shape)
-        sure = pure.sum() >= _FEWEST_TAUGHT if taught else _are_many(voices)
-        return pattern if sure and pattern.std() >= _WEAKEST_DB else None
+        if not (pure.sum() >= _FEWEST_TAUGHT if taught else _are_many(voices)):
+            return None
+        older, newer = (half.mean(axis=0) for half in np.array_split(ripples[pure][-_USED:], 2))
+        # The mean keeps some ripple of the voices themselves, which later sounds will lack. So it
+        # is scaled down to the power that its two halves share.
+        mean, shared = (older + newer) / 2, older @ newer
+        if shared < len(mean) * _WEAKEST_DB**2:
+            return None
+        return (mean * (shared / (mean @ mean))).reshape(self.ripple_db.shape)
 
 
 def _of_one_source(ripples: Floats) -> np.ndarray:
@@ -78,7 +85,11 @@ class Places:
     def add(self, ripple: Ripple, voice: Floats | None, at_s: float) -> Place:
         """Put a saying in its place. Give no `voice` for one that says little of who spoke."""
         ripple_db = ripple.db * ripple.clarity[:, None]
-        likeness = [correlation(place.ripple_db, ripple_db) for place in self.recent]
+        # The mean of few sayings is itself unsure, and so less like any other.
+        likeness = [
+            correlation(place.ripple_db, ripple_db) * (1 + 1 / place.count) ** 0.5
+            for place in self.recent
+        ]
         if likeness and max(likeness) >= _SAME_PLACE:
             place = self.recent[int(np.argmax(likeness))]
         else:
