@@ -15,7 +15,7 @@ class Recipe(Struct, frozen=True, kw_only=True):
     # The other voices in which the student hears each clip, by corpus.
     spoken_voices: dict[str, int] = {}
     wordless_voices: dict[str, int] = {}
-    student_steps: int = 10_000
+    student_steps: int = 7000
 
 
 RECIPES = {
