@@ -7,6 +7,7 @@ import numpy as np
 import scipy.fft
 
 from dsp import columns
+from dsp.decibels import decibels
 from dsp.features.accumulator import mel_power
 from dsp.jit import kernel
 from dsp.segmenter import Segment
@@ -27,6 +28,9 @@ _REMEMBERED = 8
 _LOUD_DB, _RANGE_DB = 20.0, 35.0
 _BANDS, _COEFFICIENTS = 16, 9
 _STEP = 2  # frames
+_POOL = np.tile(np.eye(_BANDS, dtype=np.float32).repeat(columns.MEL_BANDS // _BANDS, 0), (_STEP, 1))
+_COSINES = scipy.fft.dct(np.eye(_BANDS, dtype=np.float32), norm="ortho")[:, 1 : 1 + _COEFFICIENTS]
+_COSINES = _COSINES / _BANDS**0.5
 
 
 class _Cry(NamedTuple):
@@ -110,10 +114,10 @@ def spectral_shape(frames: Frames) -> Floats:
     steps = max((loud[-1] - loud[0]) // _STEP, 1)
     first = min(loud[0], len(frames) - _STEP * steps)
     power = mel_power(frames[first : first + _STEP * steps])
-    power = power.reshape(steps, _STEP, _BANDS, -1).mean(axis=(1, 3))
-    spectra_db = 10 * np.log10(power / power.max() + 10 ** (-_RANGE_DB / 10))
-    cepstra = scipy.fft.dct(spectra_db, norm="ortho")[:, 1 : 1 + _COEFFICIENTS] / _BANDS**0.5
-    return cepstra - cepstra.mean(axis=0) / 2  # the mean is partly the voice, partly the vowel
+    power = power.reshape(steps, -1) @ _POOL
+    power += power.max() * np.float32(10 ** (-_RANGE_DB / 10))
+    cepstra = decibels(power) @ _COSINES
+    return cepstra - cepstra.sum(axis=0) / (2 * steps)  # its mean is part voice, part vowel
 
 
 def _are_alike(one: _Cry, other: _Cry) -> bool:
