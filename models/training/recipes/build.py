@@ -15,7 +15,7 @@ from models.training import data_folder, deception, extraction
 from models.training.augmentation import copies
 from models.training.augmentation.copies import Augmentation
 from models.training.dataset import Dataset
-from models.training.detectors import vocal, voice_traits
+from models.training.detectors import strain, vocal, voice_traits
 from models.training.networks import gate_scenes, lessons, succession
 from models.training.networks.lessons import Lesson
 from models.training.parallel import Work
@@ -213,7 +213,10 @@ def _scream(build: Build) -> Weights:
 
 
 def _voices(build: Build) -> Weights:
-    return build.rows_stage("voices", voice_traits.VERSION, voice_traits.train)
+    def train(rows: Dataset) -> Weights:
+        return voice_traits.train(rows) | {"strain": strain.train(rows, build.data, build.seed)}
+
+    return build.rows_stage("voices", [voice_traits.VERSION, strain.VERSION], train)
 
 
 # How each network is trained. Its result depends only on the networks before it in a recipe.

@@ -53,6 +53,13 @@ def agreement(data: Path, rows: Dataset) -> Array:
     return np.einsum("nc,nc->n", *votes(data, rows))
 
 
+def recording_weights(data: Path, rows: Dataset) -> Array:
+    """More for a clip whose emotion its listeners heard, and shared among its copies."""
+    corpus = rows.each("corpus")
+    weights = (_LEAST_AGREEMENT + agreement(data, rows)) / _rows_a_recording(rows, corpus)
+    return weights * np.where(corpus == "emodb", _EMODB_WEIGHT, 1)
+
+
 def weighed_examples(task: Task, data: Path, rows: Dataset, seed: int) -> Examples:
     """Only reserved speakers calibrate and measure. The calm ones among them teach nothing."""
     examples = Examples.of(task, rows)
@@ -61,8 +68,7 @@ def weighed_examples(task: Task, data: Path, rows: Dataset, seed: int) -> Exampl
     corpus, calm = rows.each("corpus"), rows.each("label") == "calm"
     reserved = np.array([data_folder.is_reserved(clip) for clip in rows.clips])
 
-    weights = _LEAST_AGREEMENT + (acted * heard).sum(axis=1)
-    weights *= np.where(corpus == "emodb", _EMODB_WEIGHT, 1) / _rows_a_recording(rows, corpus)
+    weights = recording_weights(data, rows)
     if task is FEAR:
         weights *= np.where(rows.each("sex") == "m", _MENS_FEAR, 1 / _MENS_FEAR) ** examples.y
 
