@@ -53,12 +53,12 @@ class Model:
         }
         self.own_heads = tuple(bundle.own_heads)
         check_gate(self.network("gate"))
-        embedders = {
+        self.embedders = {
             name: load_embedder(name, bundle.networks.get(name), encoder_dir)
             for name in self.sets
             if name in SIZES
         }
-        self.measurer = Measurer(self.sets, embedders, self.network("gate"))
+        self.measurer = Measurer(self.sets, self.embedders, self.network("gate"))
 
     def network(self, name: str) -> Weights:
         """A network's weights: the bundle's own or, if it has none of that name, `default`'s."""

@@ -84,7 +84,7 @@ class CallingDetector:
             return False
         self._wait_s(segment)
         wait_s, self._spoke_s = segment.start_s - self._spoke_s, segment.end_s
-        cry = _Cry(shape, passage.traits / np.linalg.norm(passage.traits), is_held)
+        cry = _Cry(shape, passage.timbre.traits / np.linalg.norm(passage.timbre.traits), is_held)
         is_other = self._cries and cry.traits @ self._cries[-1].traits < _SAME_VOICE
         if is_talk or (is_other and wait_s < _REPLY_WITHIN_S):
             self._talked_s = segment.end_s

@@ -74,7 +74,7 @@ class FearDetector:
         self._remember_until(segment.start_s + _SHARED_S, alarmed)
         if passage.fear < _REMEMBERED_BELOW and passage.new_s > _SHORTEST_REMEMBERED_S:
             self._waiting.append(passage)
-        evidence = weigh(passage, self._voices.usual(passage.traits))
+        evidence = weigh(passage, self._voices.usual(passage.timbre.traits))
         return Report("fear", segment.start_s, segment.end_s, evidence, is_passage=True)
 
     def _remember_until(self, end_s: float, alarmed: bool) -> None:
@@ -86,4 +86,6 @@ class FearDetector:
             talk = self._waiting.popleft()
             is_calm = talk.fear < _PLAINLY_CALM_BELOW
             if is_calm or not alarmed:
-                self._voices.remember(talk.traits, talk.fear, talk.pitch_st, talk.new_s, is_calm)
+                self._voices.remember(
+                    talk.timbre.traits, talk.fear, talk.pitch_st, talk.new_s, is_calm
+                )

@@ -4,14 +4,12 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
-import numpy as np
-
 from dsp.segmenter import Segment, Segmenter
 from dsp.units import FRAME_S, Floats
 from models.bundle import checksum
-from models.embedders import shipped_embedder
 from models.measurement import Measurement
 from models.model import Model
+from models.room.timbre import Timbre, TimbreMeter
 from models.utterances import Block
 
 _EVERY, _WINDOW, _LONGEST_WHOLE, _SHORTEST_TAIL = 150, 200, 300, 40  # frames
@@ -26,7 +24,7 @@ class Passage(NamedTuple):
     is_whole: bool  # it has a pause, or only a loudspeaker, on both sides
     fear: float  # in standard deviations of calm talk, where 0 is just detected
     pitch_st: float
-    traits: Floats  # of the voice; cosine compares them
+    timbre: Timbre
 
 
 class PassageCutter:
@@ -57,27 +55,23 @@ class PassageCutter:
 
 class PassageJudge:
     def __init__(self, model: Model) -> None:
-        self._model, self._voices = model, model.network("voices")
-        self._student = None if "student" in model.sets else shipped_embedder("student")
-        self.crc32 = checksum(self._voices | model.bundle.heads["fear"].all_arrays())
+        self._model, self._meter = model, TimbreMeter(model)
+        self.crc32 = self._meter.crc32 ^ checksum(model.bundle.heads["fear"].all_arrays())
         # Calibrated log-odds spread as far as the classes lie apart, which reliability tells.
         reliability = min(max(model.bundle.heads["fear"].reliability, 0.5), 0.99)
         self._spread = max(2 * NormalDist().inv_cdf(reliability), _LEAST_SEPARATION)
 
     def judge(self, segment: Segment, measured: Measurement, since: int, is_whole: bool) -> Passage:
         """`since` is the frame at which the last passage ended."""
-        student = self._student
-        embedding = student.embed(segment.frames) if student else measured.features["student"]
-        traits = (embedding - self._voices["mean"]) @ self._voices["projection"]
         return Passage(
             segment,
             max(segment.end_frame - max(segment.first_frame, since), 0) * FRAME_S,
             is_whole,
             self._model.fear_log_odds(measured) / self._spread,
             12 * math.log2(measured.voice.f0_hz / 100),
-            traits.astype(np.float32),
+            self._meter.measure(segment.frames, measured),
         )
 
     def voice_of(self, passage: Passage) -> Floats | None:
         """Its traits by their worth, for counting voices. A frightened voice is not itself."""
-        return passage.traits * self._voices["weights"] if passage.fear < 0 else None
+        return passage.timbre.traits * self._meter.worth if passage.fear < 0 else None

@@ -18,12 +18,12 @@ class Timbre(NamedTuple):
 
 
 class TimbreMeter:
-    """These measures fit one student, so a model that lacks them borrows `default`'s student too."""
+    """Its weights fit one student, so a model that lacks them borrows `default`'s student too."""
 
     def __init__(self, model: Model) -> None:
         is_own = "student" in model.sets and {"voices", "vocal"} <= model.bundle.networks.keys()
         network = model.network if is_own else shipped_network
-        self._student = model.measurer.embedders["student"] if is_own else shipped_embedder("student")
+        self._student = model.embedders["student"] if is_own else shipped_embedder("student")
         self._is_own, self._voices, self._vocal = is_own, network("voices"), network("vocal")
         self.crc32 = checksum(self._voices)
         self.worth = self._voices["weights"]  # of each trait

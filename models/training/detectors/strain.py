@@ -13,7 +13,7 @@ from models.training.recipes.enrolment import baselines
 from models.training.recipes.teaching import recording_weights
 
 VERSION = 1
-# Fear against the moods of an ordinary day. Anger and joy as rivals cost more cries than they spare.
+# Fear against the moods of an ordinary day. As rivals, anger and joy cost too many cries.
 _SHARES = {"fear": 1.0, "neutral": 0.5, "calm": 0.3, "sadness": 0.2}
 _EVIDENCE = 3000  # the rows count as so many, against the prior
 
