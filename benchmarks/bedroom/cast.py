@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dsp.decoder import read_audio
+from models.training import data_folder
 
 sound = cache(read_audio)
 CALM = ("neutral", "calm")
@@ -73,6 +74,12 @@ class Cast:
         real = self._manifest("cries").query("category == 'scream' and may_train == 0")
         halves = [np.array_split(sorted(rows.path), 2) for _, rows in real.groupby("source")]
         return [path for pair in halves for path in pair[int(self._last_look)]]
+
+    @cached_property
+    def moans(self) -> list[Path]:
+        """By the actors whom no network heard."""
+        clips = data_folder.cry_clips(self.data, ("agony", "pain", "sob"))
+        return [clip.path for clip in clips if data_folder.is_reserved(clip)]
 
     @cached_property
     def callers(self) -> list[list[Path]]:

@@ -156,6 +156,15 @@ def calling(cast: Cast, random: Generator, number: int) -> Scene:
     return timeline.scene([Span(5, timeline.now_s)])
 
 
+def moaning(cast: Cast, random: Generator, _: int) -> Scene:
+    """Ten moans, groans or sobs, with a few seconds between them."""
+    timeline, bed = Timeline(random), Bedroom(cast.data, random).bed
+    for path in _some(random, cast.moans, 10):
+        timeline.now_s += random.uniform(2, 5)
+        timeline.play(trimmed(path), bed, random.normal(0, 2))
+    return timeline.scene([Span(0, timeline.now_s)])
+
+
 def not_calling(cast: Cast, random: Generator, number: int) -> Scene:
     """Two minutes of what repeats but calls nobody: short answers, or snores, or coughs."""
     timeline, room = Timeline(random), Bedroom(cast.data, random)
@@ -236,7 +245,8 @@ KINDS = {
         Kind(screams, 32),
         Kind(screams_over_television, 4),
         Kind(calling, 100),
-        Kind(not_calling, 24),
+        Kind(moaning, 24),
+        Kind(not_calling, 48),
         Kind(first_talk, 115),
         Kind(talk, 12),
         Kind(household, 12),

@@ -13,7 +13,7 @@ from dsp.jit import kernel
 from dsp.segmenter import Segment
 from dsp.units import FRAME_S, Floats, Frames
 from models.detectors.interface import Block, Context, Report
-from models.room.passages import Passage
+from models.room.timbre import Timbre, TimbreMeter
 
 _LONGEST_WORD_S, _SHORTEST_MOAN_S = 1.0, 0.6
 _WAIT_S = 1.3, 25.0  # a caller waits for an answer, and then calls again
@@ -22,7 +22,9 @@ _HELD = 0.85  # a sound whose spectrum strays less is one vowel
 # Two sayings of a word are about 0.4 apart, and one voice's different words about 3.
 _ALIKE, _TRAITS_WEIGHT = 2.0, 2.0
 _SAME_VOICE = 0.2  # cosine
-_FAINT_ALIKE, _SCRAP_FRAMES = 2.4, range(12, 60)  # by shape alone
+_LEAST_VOCAL, _SURELY_VOCAL = -1.0, 2.0  # log-odds; the second overrules the gate
+_SCRAP_FRAMES, _VOICED, _LONGEST_FAINT = range(12, 300), 20, 60  # frames
+_FAINT_ALIKE = 2.4  # by shape alone
 _AFTER_TALK_S = 20.0  # a conversation's last short sentences need one more
 _REMEMBERED = 8
 _LOUD_DB, _RANGE_DB = 20.0, 35.0
@@ -37,74 +39,89 @@ class _Cry(NamedTuple):
     shape: Floats
     traits: Floats  # of unit length
     is_held: bool
+    repeats: bool = False  # an earlier one
 
 
 class CallingDetector:
     """Its evidence is the number of like cries with no conversation among them."""
 
-    def __init__(self) -> None:
+    def __init__(self, meter: TimbreMeter) -> None:
+        self._meter = meter
         self._cries: deque[_Cry] = deque(maxlen=_REMEMBERED)
-        self._repeats: deque[bool] = deque(maxlen=_REMEMBERED)  # whether each was like another
-        self._scraps: deque[Floats] = deque(maxlen=_REMEMBERED)  # their shapes
-        self._talked_s = self._spoke_s = self._sounded_s = -_WAIT_S[1]
+        self._faint: deque[Floats] = deque(maxlen=_REMEMBERED)  # their shapes
+        self._talked_s = self._spoke_s = self._faint_s = -_WAIT_S[1]  # when each last ended
 
     def feed(self, block: Block, context: Context) -> list[Report]:
-        scraps = [scrap for scrap in block.scraps if self._add_scrap(scrap)]
-        spoken = [passage.segment for passage in context.passages if self._add(passage)]
-        added = scraps + spoken
-        if not added or 2 * sum(self._repeats) < max(len(self._cries), 1):  # short answers differ
+        added = [(scrap, False) for scrap in block.scraps if self._add_scrap(scrap)]
+        added += [
+            (one.segment, True)
+            for one in context.passages
+            if one.timbre.vocal > _LEAST_VOCAL and self._add(one.segment, one.timbre, one.is_whole)
+        ]
+        repeats = sum(cry.repeats for cry in self._cries)
+        if not added or 2 * repeats < max(len(self._cries), 1):  # short answers differ
             return []
         # The gate is unsure of many a weak call, but one that is like the clear ones counts.
         faint = sum(
             any(_distance(shape, cry.shape) < _FAINT_ALIKE for cry in self._cries)
-            for shape in self._scraps
+            for shape in self._faint
         )
-        count = 1 + sum(self._repeats) + faint
-        count -= added[-1].end_s - self._talked_s < _AFTER_TALK_S
-        return [Report("calling", added[-1].start_s, added[-1].end_s, count, bool(spoken))]
+        last, is_passage = added[-1]
+        count = 1 + repeats + faint - (last.end_s - self._talked_s < _AFTER_TALK_S)
+        return [Report("calling", last.start_s, last.end_s, count, is_passage)]
 
     def flush(self) -> list[Report]:
         return []
 
     def _add_scrap(self, scrap: Segment) -> bool:
+        """Whether it may add to the count. The gate takes many a moan for no voice at all."""
         if len(scrap.frames) not in _SCRAP_FRAMES:
             return False
-        is_apart = self._wait_s(scrap) >= _WAIT_S[0]
+        timbre = self._meter.measure(scrap.frames)
+        if (
+            timbre.vocal > _SURELY_VOCAL
+            and np.count_nonzero(scrap.frames[:, columns.F0]) >= _VOICED
+        ):
+            return self._add(scrap, timbre, True)
+        if timbre.vocal <= _LEAST_VOCAL or len(scrap.frames) >= _LONGEST_FAINT:
+            return False
+        self._forget_if_over(scrap)
+        is_apart = scrap.start_s - max(self._spoke_s, self._faint_s) >= _WAIT_S[0]
+        self._faint_s = scrap.end_s
         if is_apart:
-            self._scraps.append(spectral_shape(scrap.frames))
+            self._faint.append(spectral_shape(scrap.frames))
         return is_apart
 
-    def _add(self, passage: Passage) -> bool:
+    def _add(self, sound: Segment, timbre: Timbre, is_whole: bool) -> bool:
         """Whether it repeats an earlier cry."""
-        segment, shape = passage.segment, spectral_shape(passage.segment.frames)
+        shape = spectral_shape(sound.frames)
         length_s = len(shape) * _STEP * FRAME_S
         is_held = length_s >= _SHORTEST_MOAN_S and float(shape.std(axis=0).mean()) < _HELD
         is_talk = length_s > _LONGEST_WORD_S and not is_held
-        if not (passage.is_whole or is_talk):
+        if not (is_whole or is_talk):
             return False
-        self._wait_s(segment)
-        wait_s, self._spoke_s = segment.start_s - self._spoke_s, segment.end_s
-        cry = _Cry(shape, passage.timbre.traits / np.linalg.norm(passage.timbre.traits), is_held)
+        self._forget_if_over(sound)
+        wait_s, self._spoke_s = sound.start_s - self._spoke_s, sound.end_s
+        cry = _Cry(shape, timbre.traits / np.linalg.norm(timbre.traits), is_held)
         is_other = self._cries and cry.traits @ self._cries[-1].traits < _SAME_VOICE
         if is_talk or (is_other and wait_s < _REPLY_WITHIN_S):
-            self._talked_s = segment.end_s
+            self._talked_s = sound.end_s
             self._forget()
         if is_talk or wait_s < _WAIT_S[0]:
             return False
-        self._repeats.append(any(_are_alike(cry, earlier) for earlier in self._cries))
-        self._cries.append(cry)
-        return self._repeats[-1]
+        repeats = any(_are_alike(cry, earlier) for earlier in self._cries)
+        self._cries.append(cry._replace(repeats=repeats))
+        return repeats
 
-    def _wait_s(self, sound: Segment) -> float:
-        """The quiet before this sound. After a long one, the count starts again."""
-        wait_s, self._sounded_s = sound.start_s - self._sounded_s, sound.end_s
-        if wait_s > _WAIT_S[1] or (sound.start_s - self._spoke_s > _WAIT_S[1] and self._cries):
+    def _forget_if_over(self, sound: Segment) -> None:
+        """After a long quiet, the count starts again. Faint sounds cannot keep cries in it."""
+        last_s = self._spoke_s if self._cries else max(self._spoke_s, self._faint_s)
+        if sound.start_s - last_s > _WAIT_S[1]:
             self._forget()
-        return wait_s
 
     def _forget(self) -> None:
-        for remembered in (self._cries, self._repeats, self._scraps):
-            remembered.clear()
+        self._cries.clear()
+        self._faint.clear()
 
 
 def spectral_shape(frames: Frames) -> Floats:
