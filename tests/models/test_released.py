@@ -1,13 +1,15 @@
 """What release 0.1.0 wrote still opens whole."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from models.analyzer import analyze_file
-from models.baseline import load_baseline
+from models.baseline import enroll, load_baseline
 from models.bundle import load_bundle
+from models.extractor import measure_file
 from models.model import load_model
 from tests.recordings import DEMO, DEMO_LINES
 
@@ -39,3 +41,12 @@ def test_its_baseline_serves_the_shipped_default_in_full(caplog):
     assert baseline.suits(model) and not caplog.text
     plain, judged = (next(analyze_file(DEMO, model, baseline=b)) for b in (None, baseline))
     assert judged.baseline.label == "neutral" and judged.emotion != plain.emotion
+
+
+def test_its_baseline_is_carried_over_to_nearly_what_enrolling_again_gives():
+    model = load_model("default")
+    carried = load_baseline(RELEASED / "baseline/default.json", model).means["student"]
+    calm = list(measure_file(DEMO, model.measurer))[:3]
+    again = enroll(calm * 2, model).means["student"]
+    own_spread = min(math.dist(one.features["student"], again) for one in calm)
+    assert math.dist(carried, again) < own_spread
