@@ -14,7 +14,7 @@ class Rule(NamedTuple):
 
 
 RULES = {
-    "fear": Rule(threshold=2.0, step=0.6, half_life_s=20.0),
+    "fear": Rule(threshold=1.35, step=0.5, half_life_s=20.0),
     "scream": Rule(threshold=0.0, step=1.0, rest_s=2.0),
     "calling": Rule(threshold=4.0, step=1.0, rest_s=30.0),
 }

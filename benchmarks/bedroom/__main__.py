@@ -75,6 +75,7 @@ def report_television(of: Outcomes) -> Estimate:
 def report_fear(of: Outcomes) -> Estimate:
     familiar, first = delays(of("familiar_fear")), delays(of("first_fear"))
     show("Frightened episodes caught, after earlier talk", f"{caught(familiar):.0%}", "70%")
+    show("  after three minutes of company", f"{caught(delays(of('fear_after_company'))):.0%}")
     show("  with no earlier talk, in clean sound", f"{caught(first):.0%}", "55%")
     episodes, alone = (delays(of("fear_over_television"), slice(n, None, 2)) for n in (0, 1))
     gains = [np.isfinite(a) * 1.0 - np.isfinite(b) for a, b in zip(episodes, alone, strict=True)]

@@ -89,12 +89,16 @@ def monologue(cast: Cast, random: Generator, number: int) -> Scene:
     return timeline.scene([Span(0, timeline.now_s)])
 
 
-def familiar_fear(cast: Cast, random: Generator, number: int, emotion: str = "fear") -> Scene:
-    """The resident has talked, as has a visitor from somewhere else."""
+def familiar_fear(
+    cast: Cast, random: Generator, number: int, emotion: str = "fear", company_s: float = 0
+) -> Scene:
+    """The resident has talked, as has a visitor from somewhere else, and then perhaps company."""
     timeline, room, actor = Timeline(random), Bedroom(cast.data, random), _actor(cast, number)
     timeline.speak(_some(random, actor.calm, 12), room.bed)
     visitor = _some(random, [other for other in cast.actors if other != actor], 1)[0]
     timeline.speak(_some(random, visitor.calm, 5), room.elsewhere())
+    if company_s:
+        _company(timeline, cast, room, company_s)
     spans = []
     for lines in _episodes(random, actor, 4, emotion):
         timeline.now_s += APART_S if spans else random.uniform(0, 20)
@@ -104,6 +108,10 @@ def familiar_fear(cast: Cast, random: Generator, number: int, emotion: str = "fe
 
 def familiar_joy(cast: Cast, random: Generator, number: int) -> Scene:
     return familiar_fear(cast, random, number, "joy")
+
+
+def fear_after_company(cast: Cast, random: Generator, number: int) -> Scene:
+    return familiar_fear(cast, random, number, company_s=180)
 
 
 def first_fear(cast: Cast, random: Generator, number: int) -> Scene:
@@ -193,9 +201,9 @@ def first_talk(cast: Cast, random: Generator, number: int) -> Scene:
     return timeline.scene([Span(0, timeline.now_s)])
 
 
-def talk(cast: Cast, random: Generator, _: int) -> Scene:
-    """A quarter of an hour of people who come, talk from a place of their own, and go."""
-    timeline, room = Timeline(random), Bedroom(cast.data, random, simulated=True)
+def _company(timeline: Timeline, cast: Cast, room: Bedroom, seconds: float) -> None:
+    """People who come, talk from a place of their own, and go."""
+    random, end_s = timeline.random, timeline.now_s + seconds
     for lines in _some(random, cast.talkers, len(cast.talkers)):
         place, level_db = room.elsewhere(), random.normal(0, 3)
         until_s = timeline.now_s + random.uniform(10, 40)
@@ -206,8 +214,13 @@ def talk(cast: Cast, random: Generator, _: int) -> Scene:
             timeline.now_s += random.uniform(0.4, 1.2)
             if timeline.now_s > until_s - 1:
                 break
-        if timeline.now_s > 900:
+        if timeline.now_s > end_s:
             break
+
+
+def talk(cast: Cast, random: Generator, _: int) -> Scene:
+    timeline = Timeline(random)
+    _company(timeline, cast, Bedroom(cast.data, random, simulated=True), 900)
     return timeline.scene([Span(0, timeline.now_s)])
 
 
@@ -239,6 +252,7 @@ KINDS = {
         Kind(television, 8),
         Kind(monologue, 4),
         Kind(familiar_fear, 38),
+        Kind(fear_after_company, 19),
         Kind(familiar_joy, 19),
         Kind(first_fear, 152),
         Kind(fear_over_television, 10),

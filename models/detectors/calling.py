@@ -22,7 +22,7 @@ _HELD = 0.85  # a sound whose spectrum strays less is one vowel
 # Two sayings of a word are about 0.4 apart, and one voice's different words about 3.
 _ALIKE, _TRAITS_WEIGHT = 2.0, 2.0
 _SAME_VOICE = 0.2  # cosine
-_LEAST_VOCAL, _SURELY_VOCAL = -1.0, 2.0  # log-odds; the second overrules the gate
+_SURELY_VOCAL, _WORDLESS = 2.0, 1.0  # log-odds; the first overrules the gate
 _SCRAP_FRAMES, _VOICED, _LONGEST_FAINT = range(12, 300), 20, 60  # frames
 _FAINT_ALIKE = 2.4  # by shape alone
 _AFTER_TALK_S = 20.0  # a conversation's last short sentences need one more
@@ -38,7 +38,7 @@ _COSINES = _COSINES / _BANDS**0.5
 class _Cry(NamedTuple):
     shape: Floats
     traits: Floats  # of unit length
-    is_held: bool
+    is_moan: bool
     repeats: bool = False  # an earlier one
 
 
@@ -56,7 +56,7 @@ class CallingDetector:
         added += [
             (one.segment, True)
             for one in context.passages
-            if one.timbre.vocal > _LEAST_VOCAL and self._add(one.segment, one.timbre, one.is_whole)
+            if one.timbre.vocal > 0 and self._add(one.segment, one.timbre, one.is_whole)
         ]
         repeats = sum(cry.repeats for cry in self._cries)
         if not added or 2 * repeats < max(len(self._cries), 1):  # short answers differ
@@ -83,7 +83,7 @@ class CallingDetector:
             and np.count_nonzero(scrap.frames[:, columns.F0]) >= _VOICED
         ):
             return self._add(scrap, timbre, True)
-        if timbre.vocal <= _LEAST_VOCAL or len(scrap.frames) >= _LONGEST_FAINT:
+        if timbre.vocal <= 0 or len(scrap.frames) >= _LONGEST_FAINT:
             return False
         self._forget_if_over(scrap)
         is_apart = scrap.start_s - max(self._spoke_s, self._faint_s) >= _WAIT_S[0]
@@ -96,13 +96,14 @@ class CallingDetector:
         """Whether it repeats an earlier cry."""
         shape = spectral_shape(sound.frames)
         length_s = len(shape) * _STEP * FRAME_S
-        is_held = length_s >= _SHORTEST_MOAN_S and float(shape.std(axis=0).mean()) < _HELD
-        is_talk = length_s > _LONGEST_WORD_S and not is_held
+        is_moan = length_s >= _SHORTEST_MOAN_S and float(shape.std(axis=0).mean()) < _HELD
+        is_moan |= timbre.wordless > _WORDLESS
+        is_talk = length_s > _LONGEST_WORD_S and not is_moan
         if not (is_whole or is_talk):
             return False
         self._forget_if_over(sound)
         wait_s, self._spoke_s = sound.start_s - self._spoke_s, sound.end_s
-        cry = _Cry(shape, timbre.traits / np.linalg.norm(timbre.traits), is_held)
+        cry = _Cry(shape, timbre.traits / np.linalg.norm(timbre.traits), is_moan)
         is_other = self._cries and cry.traits @ self._cries[-1].traits < _SAME_VOICE
         if is_talk or (is_other and wait_s < _REPLY_WITHIN_S):
             self._talked_s = sound.end_s
@@ -139,7 +140,7 @@ def spectral_shape(frames: Frames) -> Floats:
 
 def _are_alike(one: _Cry, other: _Cry) -> bool:
     likeness = float(one.traits @ other.traits)
-    if one.is_held and other.is_held and likeness >= _SAME_VOICE:
+    if one.is_moan and other.is_moan and likeness >= _SAME_VOICE:
         return True
     return _distance(one.shape, other.shape) - _TRAITS_WEIGHT * likeness < _ALIKE
 

@@ -10,14 +10,12 @@ from models.utterances import TICK
 
 # Fear scores are in standard deviations of calm talk, and 0 is just detected. The weights were
 # searched on the bedroom benchmark's development voices.
-_LIFT, _LIFT_SPENT = 1.3, 0.3  # the benefit of doubt, and how much of it ends once talk is known
-_CALM, _USUAL_WEIGHT = -2.3, 0.4  # the score of most calm talk; how far a voice's own replaces it
-_RISE_WEIGHT, _RISE_RANGE_ST = 0.23, (-2.0, 8.0)
-_TRUST_AT, _LEAST_TRUST = 0.85, 0.3  # the likeness at which the usual is wholly this voice's own
-_ACQUAINTED_S = 3.0
-_STRANGERS_WEIGHT, _MANY_STRANGERS_S = 4.8, 20.0
+_LIFT, _LIFT_SPENT = 0.85, 0.9  # the benefit of doubt, and how much of it ends once talk is known
+_STRAIN_WEIGHT = 0.53
+_ACQUAINTED_S = 2.6
+_STRANGERS_WEIGHT, _MANY_STRANGERS_S = 5.4, 17.5
 _HIGHEST_SPEECH_ST = 33.0  # 670 Hz. Above it are cats, hinges, and screams with their own detector
-_MOST_AGAINST, _MOST_FOR = -0.9, 4.0  # a carer's one calm word must not wipe out the cries before
+_MOST_AGAINST, _MOST_FOR = -1.0, 4.3  # a carer's one calm word must not wipe out the cries before
 _USUAL_LENGTH_S, _LONGEST_S = 1.5, 2.0
 
 _REMEMBERED_BELOW, _PLAINLY_CALM_BELOW, _SHORTEST_REMEMBERED_S = -0.5, -1.0, 0.7
@@ -25,28 +23,22 @@ _SHARED_S = 0.6  # a passage is not judged against one that holds more of the sa
 _SETTLED_S, _TALK_ENDS_S = 5.0, 15.0
 
 
-def _clipped(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
-
-
 def weigh(passage: Passage, usual: Usual) -> float:
     """The evidence of fear in one passage."""
     if passage.pitch_st > _HIGHEST_SPEECH_ST:
         return 0.0
-    rise_st = _clipped(passage.pitch_st - usual.pitch_st, *_RISE_RANGE_ST)
-    departure = _RISE_WEIGHT * rise_st - _USUAL_WEIGHT * (usual.fear - _CALM)
-    trust = _clipped(usual.likeness / _TRUST_AT, _LEAST_TRUST, 1)
+    departure = _STRAIN_WEIGHT * (passage.timbre.strain - usual.strain)
     acquaintance = usual.seconds / (usual.seconds + _ACQUAINTED_S)
     # While new voices keep coming, an odd one is likelier to be one more visitor.
     strangers = usual.strangers_s / (usual.strangers_s + _MANY_STRANGERS_S)
     evidence = (
         passage.fear
         + _LIFT
-        + acquaintance * (trust * departure - _LIFT_SPENT)
+        + acquaintance * (departure - _LIFT_SPENT)
         - _STRANGERS_WEIGHT * strangers
     )
     length = min(passage.new_s, _LONGEST_S) / _USUAL_LENGTH_S
-    return _clipped(evidence, _MOST_AGAINST, _MOST_FOR) * length**0.5
+    return min(max(evidence, _MOST_AGAINST), _MOST_FOR) * length**0.5
 
 
 class FearDetector:
@@ -57,7 +49,9 @@ class FearDetector:
         voices.drop_unconfirmed()
 
     def feed(self, block: Block, context: Context) -> list[Report]:
-        reports = [self._judge(passage, context.alarmed) for passage in context.passages]
+        reports = [
+            self._judge(one, context.alarmed) for one in context.passages if one.timbre.vocal > 0
+        ]
         if block.ends_tick:
             now_s = block.end_frame * FRAME_S
             self._voices.wait(TICK * FRAME_S)
@@ -86,6 +80,5 @@ class FearDetector:
             talk = self._waiting.popleft()
             is_calm = talk.fear < _PLAINLY_CALM_BELOW
             if is_calm or not alarmed:
-                self._voices.remember(
-                    talk.timbre.traits, talk.fear, talk.pitch_st, talk.new_s, is_calm
-                )
+                timbre = talk.timbre
+                self._voices.remember(timbre.traits, timbre.strain, talk.new_s, is_calm)

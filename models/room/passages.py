@@ -74,4 +74,5 @@ class PassageJudge:
 
     def voice_of(self, passage: Passage) -> Floats | None:
         """Its traits by their worth, for counting voices. A frightened voice is not itself."""
-        return passage.timbre.traits * self._meter.worth if passage.fear < 0 else None
+        timbre = passage.timbre
+        return timbre.traits * self._meter.worth if passage.fear < 0 < timbre.vocal else None

@@ -19,7 +19,7 @@ _PURE = 0.8  # of the ripple: a saying with less has another sound in it
 _WEAKEST_DB = 0.75  # a fainter ripple is a studio's or a codec's, not a room's
 _FEWEST_SAYINGS, _CHECK_EVERY = 36, 4
 # Beyond what one actor reaches in every emotion. The training speakers together have a spread of 1.
-_MANY_VOICES_SPREAD, _MANY_VOICES_SCATTER = 0.66, 0.5
+_MANY_VOICES_SPREAD, _MANY_VOICES_SCATTER = 0.62, 0.48
 _FEWEST_TAUGHT = 3
 
 

@@ -15,6 +15,7 @@ class Timbre(NamedTuple):
     traits: Floats  # of the voice; cosine compares them
     strain: float  # rises with fear, by about 1 for each deviation of one voice's calm talk
     vocal: float  # log-odds of speech or a cry, against a cough, a snore, an animal or a thing
+    wordless: float  # log-odds of a moan, a sob or a shout, against a word
 
 
 class TimbreMeter:
@@ -36,5 +37,5 @@ class TimbreMeter:
         return Timbre(
             centred @ self._voices["projection"],
             float(centred @ self._voices["strain"]),
-            float(embedding @ self._vocal["weights"] + self._vocal["bias"][0]),
+            *(embedding @ self._vocal["weights"] + self._vocal["bias"]).tolist(),
         )

@@ -7,30 +7,28 @@ import numpy as np
 from dsp.units import Floats
 
 TRAITS, MOST_KINDS = 40, 48
-FEAR, PITCH, SECONDS = range(TRAITS, TRAITS + 3)  # the columns that follow a kind's traits
-WIDTH = TRAITS + 3
-_SAME_KIND = 0.6  # cosine
-_SHARPNESS = 10.0
+STRAIN, SECONDS = range(TRAITS, TRAITS + 2)  # the columns that follow a kind's traits
+WIDTH = TRAITS + 2
+_SAME_KIND = 0.75  # cosine
+_SHARPNESS = 20.0
 _LONGEST_S = 1800.0  # of a kind's talk that counts, so that it follows a voice as it ages
 _FADING = 1 / 20_000  # for each second of other talk: a daily carer stays, a rare visitor goes
 _NEWEST_SPARED = 8
 _CONFIRMING_S = 5.0  # of plainly calm talk
-_STRANGE_FROM, _STRANGE_SPAN = 0.55, 0.2  # cosine
+_STRANGE_FROM, _STRANGE_SPAN = 0.7, 0.2  # cosine
 _STRANGERS_HALF_LIFE_S = 180.0
 
 
 class Usual(NamedTuple):
     """The calm talk of the remembered voices that are most like one voice."""
 
-    likeness: float  # cosine
-    fear: float
-    pitch_st: float
+    strain: float
     seconds: float  # of all remembered talk
-    strangers_s: float  # of talk by voices that were new, in the last few minutes
+    strangers_s: float  # of talk that was unlike any remembered, in the last few minutes
 
 
 class Voices:
-    """Each kind of voice is a row: its mean traits, fear score and pitch, and its seconds.
+    """Each kind of voice is a row: its mean traits and strain, and its seconds.
 
     All talk joins `kinds` at once, so that a newcomer soon has a usual. It lasts only if plainly
     calm talk goes with it, and has then joined `confirmed`.
@@ -42,14 +40,11 @@ class Voices:
 
     def usual(self, traits: Floats) -> Usual:
         if not len(self.kinds):
-            return Usual(0, 0, 0, 0, 0)
+            return Usual(0, 0, 0)
         likeness, seconds = self._likeness(traits), self.kinds[:, SECONDS]
         weights = np.exp(_SHARPNESS * (likeness - 1)) * np.sqrt(np.minimum(seconds, 60))
-        weights /= weights.sum()
-        fear, pitch_st = (weights @ self.kinds[:, FEAR : PITCH + 1]).tolist()
-        return Usual(
-            float(weights @ likeness), fear, pitch_st, float(seconds.sum()), self._strangers_s
-        )
+        strain = weights @ self.kinds[:, STRAIN] / weights.sum()
+        return Usual(float(strain), float(seconds.sum()), self._strangers_s)
 
     def wait(self, seconds: float) -> None:
         self._strangers_s *= 0.5 ** (seconds / _STRANGERS_HALF_LIFE_S)
@@ -63,10 +58,8 @@ class Voices:
     def drop_unconfirmed(self) -> None:
         self.kinds, self._calm_s = self.confirmed, 0.0
 
-    def remember(
-        self, traits: Floats, fear: float, pitch_st: float, seconds: float, is_calm: bool
-    ) -> None:
-        row = np.array([*(traits / np.linalg.norm(traits)), fear, pitch_st, seconds], np.float32)
+    def remember(self, traits: Floats, strain: float, seconds: float, is_calm: bool) -> None:
+        row = np.array([*(traits / np.linalg.norm(traits)), strain, seconds], np.float32)
         likeness, kinds = self._likeness(traits), self.kinds.copy()
         nearest = float(likeness.max(initial=0))
         kinds[:, SECONDS] *= 1 - _FADING * seconds

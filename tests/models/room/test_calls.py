@@ -137,11 +137,11 @@ def test_the_memory_of_voices_is_bounded_and_keeps_a_daily_voice():
     random, memory = np.random.default_rng(0), voices.Voices()
     carer = random.normal(size=voices.TRAITS)
     for visit in range(2000):
-        memory.remember(random.normal(size=voices.TRAITS), -3, 5, 2, True)
+        memory.remember(random.normal(size=voices.TRAITS), -3, 2, True)
         if visit % 100 == 0:
-            memory.remember(carer, -1.5, 14, 60, True)
+            memory.remember(carer, 1.5, 60, True)
     assert len(memory.confirmed) == voices.MOST_KINDS
-    assert memory.usual(carer).pitch_st == pytest.approx(14, abs=0.5)
+    assert memory.usual(carer).strain == pytest.approx(1.5, abs=0.2)
 
 
 def test_voices_outlive_a_restart_but_not_a_change_of_model(caplog):
