@@ -125,6 +125,11 @@ class CallingDetector:
         self._faint.clear()
 
 
+def warm_up(frames: Frames) -> None:
+    """Load the kernels that compare cries."""
+    _distance(spectral_shape(frames), spectral_shape(frames))
+
+
 def spectral_shape(frames: Frames) -> Floats:
     """The cepstrum of the loud part, whatever its gain: shape (steps of 20 ms, coefficients)."""
     level_db = frames[:, columns.LEVEL]

@@ -13,6 +13,7 @@ from dsp.units import FRAME_S, RATE
 from models import extractor
 from models.alert_policy import RULES, AlertPolicy
 from models.baseline import Baseline
+from models.detectors import calling
 from models.detectors.interface import Context, Report
 from models.detectors.registry import DETECTORS
 from models.measurement import Measurement
@@ -21,7 +22,7 @@ from models.reading import Reading
 from models.room.memory import RoomMemory
 from models.room.origins import Origins
 from models.room.passages import Passage, PassageCutter, PassageJudge
-from models.utterances import TICK, Block, UtteranceFinder
+from models.utterances import Block, UtteranceFinder
 
 CALLS = tuple(RULES)
 _FEWEST_VOICED = 8  # frames
@@ -179,8 +180,8 @@ class RoomAnalyzer:
 
 
 def warm_up(model: Model) -> None:
-    """Get ready to follow rooms without a stall, by hearing a word and its repeat."""
-    word, room = extractor.warm_up(model.measurer), RoomAnalyzer(model)
-    for first in (0, 6 * TICK):
-        list(room._follow(Block(first, word, [Segment(first, word)], [])))
+    """Get ready to follow rooms without a stall."""
+    tone, room = extractor.warm_up(model.measurer), RoomAnalyzer(model)
+    list(room._follow(Block(0, tone, [Segment(0, tone)], [])))
     room.flush()
+    calling.warm_up(tone)  # which would pass over a mere tone

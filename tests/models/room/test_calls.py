@@ -2,14 +2,17 @@ import json
 
 import numpy as np
 import pytest
+import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsp import segmenter
+from dsp import columns, segmenter
 from dsp.errors import QuaverError
 from dsp.units import RATE
 from models.alert_policy import RULES, AlertPolicy
+from models.detectors import calling
 from models.detectors.registry import DETECTORS
+from models.networks.gate import Gate
 from models.room import voices
 from models.room.memory import RoomMemory
 from models.room.room_analyzer import Heard, RoomAnalyzer
@@ -26,6 +29,7 @@ from tests.models.room.bedroom import (
     frightened,
     hear,
     lines,
+    origins,
     reasons,
     spaced,
     word,
@@ -79,10 +83,23 @@ def test_a_word_called_again_and_again_calls(sensitivity, needed):
 
 
 def test_calls_too_faint_to_be_utterances_count_beside_clear_ones(monkeypatch):
+    monkeypatch.setattr(calling, "_SURELY_VOCAL", np.inf)
     verdicts = iter([False, True, False, True, False, False, False, False])
     monkeypatch.setattr(segmenter, "_is_speech", lambda frames: next(verdicts))
     assert reasons(hear(analyzer(), spaced([word(0.4)] * 4))) == {"calling"}
     assert not calls(hear(analyzer(), spaced([word(0.4)] * 4)))
+
+
+def test_a_plain_voice_calls_even_if_the_gate_doubts_it(monkeypatch):
+    monkeypatch.setattr(segmenter, "_is_speech", lambda frames: False)
+    assert reasons(hear(analyzer(), at(BED, spaced([word()] * 5)))) == {"calling"}
+
+
+def test_a_repeated_beep_calls_nobody_even_if_the_gate_takes_it_for_speech(monkeypatch):
+    monkeypatch.setattr(Gate, "score", lambda self, frames: np.float32(frames[:, columns.F0] > 0))
+    beep = 0.05 * scipy.signal.square(2 * np.pi * 440 / RATE * np.arange(RATE // 2))
+    found = hear(analyzer(), at(BED, spaced([beep] * 8)))
+    assert origins(found) == ["room"] * 8 and not calls(found)
 
 
 def test_the_same_answer_to_each_question_is_conversation():

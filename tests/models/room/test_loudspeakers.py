@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from dsp import echoes
 from dsp.units import RATE
+from models.room.loudspeakers import Loudspeaker
 from models.room.memory import RoomMemory
+from models.room.places import Place
 from tests.dsp.signals import hiss, silence
 from tests.models.room.bedroom import (
     BED,
@@ -69,6 +72,16 @@ def test_a_second_or_moved_set_is_learned_too(room):
     hear(room, at(RADIO, programme(9)))
     found = hear(room, at(RADIO, calm()), at(TELEVISION, calm()), at(BED, calm()))
     assert origins(found) == ["loudspeaker"] * 6 + ["room"] * 3
+
+
+def test_a_faint_ripple_learned_from_a_few_voices_wholly_explains_a_new_one():
+    random, place = np.random.default_rng(0), Place(np.zeros(0))
+    of_room, *of_voices = random.normal(size=(6, *echoes.SHAPE)).astype(np.float32)
+    for of_voice in of_voices[:4]:
+        for _ in range(10):
+            place.add(of_room + of_voice + random.normal(size=echoes.SHAPE), None, 0)
+    heard = echoes.Ripple(of_room + of_voices[4], np.ones(echoes.BANDS, np.float32))
+    assert Loudspeaker(place.pattern(taught=True)).match(heard)[0] == pytest.approx(1, abs=0.12)
 
 
 def test_the_voices_of_a_television_are_not_the_rooms(learned):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from dsp.decoder import read_audio
 from dsp.units import RATE
 from models.analyzer import analyze_file
 from models.bundle import checksum, load_bundle, save_bundle
@@ -17,6 +18,7 @@ from models.training.networks import lessons
 from models.training.parallel import Work
 from models.training.recipes import build, teaching
 from models.training.recipes.table import RECIPES
+from models.utterances import find_utterances
 from tests.dsp.signals import hiss
 from tests.fixed import FIXED_MODEL
 from tests.models.training.conftest import LINES, write_wav
@@ -137,6 +139,21 @@ def test_the_student_is_distilled(start, monkeypatch):
     monkeypatch.setattr(lessons, "load_encoder", lambda name: Teacher())
     weights = build.NETWORKS["student"](start("gate"))
     assert Student(weights) and all(np.isfinite(layer).all() for layer in weights.values())
+
+
+def test_a_baseline_is_carried_over_through_each_new_student(start, monkeypatch):
+    monkeypatch.setattr(lessons, "load_encoder", lambda name: Teacher())
+    one = start("gate", "student")
+    older = one.earlier.networks["succession"]
+    assert build.NETWORKS["succession"](one) is older
+    before = one.networks["student"]
+    one.networks["student"] = before | {"out": 2 * before["out"]}
+    maps = build.NETWORKS["succession"](one)
+    assert maps.keys() == {*older, str(checksum(before))}
+    frames = find_utterances(read_audio(one.data / "everyday/everyday0.wav"))[0].frames
+    embedding = Student(before).embed(frames)
+    carried = np.r_[embedding, 1] @ maps[str(checksum(before))]
+    assert np.linalg.norm(carried - 2 * embedding) < 0.3 * np.linalg.norm(embedding)
 
 
 def test_only_rows_whose_terms_allow_it_train(data):
