@@ -94,7 +94,7 @@ def report_cries(of: Outcomes) -> None:
     ):
         show(title, f"{caught(delays(of(kind)), SCREAM_IN_TIME_S):.0%}", target)
     show("One word called five times", f"{caught(delays(of('calling'))):.0%}", "80%")
-    show("Ten moans or sobs", f"{caught(delays(of('moaning'))):.0%}")
+    show("Ten moans or sobs that raise any call", f"{caught(delays(of('moaning'))):.0%}")
     false_alerts("Alerts an hour of short answers, snores or coughs", of("not_calling"), "0")
 
 

@@ -22,7 +22,8 @@ _HELD = 0.85  # a sound whose spectrum strays less is one vowel
 # Two sayings of a word are about 0.4 apart, and one voice's different words about 3.
 _ALIKE, _TRAITS_WEIGHT = 2.0, 2.0
 _SAME_VOICE = 0.2  # cosine
-_SURELY_VOCAL, _WORDLESS = 2.0, 1.0  # log-odds; the first overrules the gate
+_SURELY_VOCAL = 2.0  # log-odds that overrule the gate
+_WORDLESS, _WORDLESS_IF_HELD = 1.0, -2.0  # log-odds. Echoes make flat speech seem held too
 _SCRAP_FRAMES, _VOICED, _LONGEST_FAINT = range(12, 300), 20, 60  # frames
 _FAINT_ALIKE = 2.4  # by shape alone
 _AFTER_TALK_S = 20.0  # a conversation's last short sentences need one more
@@ -96,8 +97,8 @@ class CallingDetector:
         """Whether it repeats an earlier cry."""
         shape = spectral_shape(sound.frames)
         length_s = len(shape) * _STEP * FRAME_S
-        is_moan = length_s >= _SHORTEST_MOAN_S and float(shape.std(axis=0).mean()) < _HELD
-        is_moan |= timbre.wordless > _WORDLESS
+        is_held = length_s >= _SHORTEST_MOAN_S and float(shape.std(axis=0).mean()) < _HELD
+        is_moan = timbre.wordless > (_WORDLESS_IF_HELD if is_held else _WORDLESS)
         is_talk = length_s > _LONGEST_WORD_S and not is_moan
         if not (is_whole or is_talk):
             return False
