@@ -1,7 +1,8 @@
 """The training loop that both networks use."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -9,6 +10,17 @@ import torch
 _REPORTS = 20
 
 
+@contextmanager
+def _subnormals_flushed() -> Iterator[None]:
+    """They are slow. The setting is the whole thread's, so it must not outlast the training."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_subnormals_flushed()
 def optimise(
     optimisers: Sequence[torch.optim.Optimizer],
     loss: Callable[[], torch.Tensor],
@@ -16,7 +28,6 @@ def optimise(
     title: str,
 ) -> None:
     """Minimise `loss`. The optimisers' rates are peaks, after a warm-up and before a decay."""
-    torch.set_flush_denormal(True)
     warm_up, every, total = 0.05 * steps, max(steps // _REPORTS, 1), 0.0
     parameters = [p for each in optimisers for group in each.param_groups for p in group["params"]]
     schedules = [

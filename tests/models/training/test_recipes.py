@@ -118,6 +118,7 @@ def test_the_gate_is_trained_and_a_change_redoes_only_its_own_stage(start, tmp_p
     }
     assert {name: layer.shape for name, layer in first.items()} == shapes
     assert checksum(first) != checksum(longer)
+    assert np.float32(1e-38) / 10 > 0  # training has left the processor's arithmetic as it was
     stages = sorted(path.name.split("-")[0] for path in (tmp_path / "stages").iterdir())
     assert stages == ["gate", "gate", "scenes"]
 
