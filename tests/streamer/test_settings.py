@@ -32,7 +32,7 @@ def load(tmp_path):
 
 def test_the_care_home_example_is_safe(load):
     home = load(CARE_HOME)
-    assert (home.model.name, home.model.deception, home.retention_days) == ("default", False, 90)
+    assert (home.model.name, home.model.deception, home.retention_days) == ("accurate", False, 90)
     assert home.uses_keys and home.mqtt.url.startswith("mqtts:") and len(home.sources) > 2
 
 
