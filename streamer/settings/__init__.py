@@ -27,7 +27,7 @@ from streamer.settings.web import WebSettings
 if TYPE_CHECKING:
     from models.model import Model
 
-MOST_SOURCES = 256
+MOST_SOURCES = 512
 SHIPPED_MODELS = ("default", "accurate", "paper")
 DEMO = Path(__file__).parents[1] / "demo.opus"
 DEMO_MEMORY = DEMO.with_name("demo-room.json")  # what its room has learned of the television
